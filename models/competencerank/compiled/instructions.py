@@ -65,6 +65,15 @@ def word_at(builder: Any, address: Any) -> Any:
 
 
 @_instruction(numba.uint64)
+def matches(builder: Any, data: Any, index: Any, value: Any) -> Any:
+    """A bit for each of the 64 bytes from an index on, set where it has the value. All 64 must exist."""
+    vector, places = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(32), 64)
+    found = builder.load(builder.bitcast(builder.gep(data, [index]), vector.as_pointer()), align=1)
+    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), WORD(0))
+    return builder.bitcast(builder.icmp_unsigned("==", found, builder.shuffle_vector(first, first, places(None))), WORD)
+
+
+@_instruction(numba.uint64)
 def trailing_zeros(builder: Any, word: Any) -> Any:
     return builder.cttz(word, _FLAG(0))
 

@@ -8,7 +8,7 @@ import pytest
 
 from competencerank.events.tables.delimited import divide
 
-PIECES = ["a", "bc", "0123456789", ",", ";", '"', "\n", " ", "\t", "é", "\0"]
+PIECES = ["a", "bc", "0123456789", "x" * 61, ",", ";", '"', "\n", " ", "\t", "é", "\0"]
 
 
 def cells(text, separator=",", width=3, is_last=True):

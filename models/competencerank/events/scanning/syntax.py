@@ -64,18 +64,6 @@ def skip_plain(data: Array, at: int) -> int:
 
 
 @inline
-def find_either(data: Array, at: int, one: int, other: int) -> int:
-    """Where the next of two bytes is. There must be one."""
-    while True:
-        word = load_word(data, at)
-        ones, others = word ^ u64(one) * _ONES, word ^ u64(other) * _ONES
-        stops = ((ones - _ONES) & ~ones | (others - _ONES) & ~others) & _TOPS
-        if stops:
-            return at + int(np.int64(trailing_zeros(stops) >> u64(3)))
-        at += 8
-
-
-@inline
 def _code_unit(data: Array, at: int) -> Any:
     """The value of four hexadecimal digits; negative if they are not."""
     value = 0

@@ -5,21 +5,22 @@ Well-formed text is divided as by Python's `csv`, with padding removed.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from competencerank.compiled import inline, kernel
+from competencerank.compiled import inline, kernel, matches, trailing_zeros
 from competencerank.containers import Array
 from competencerank.containers.keys import u64
 from competencerank.events.faults import MAX_LINE
 from competencerank.events.scanning.arrow import from_views, view_of
 from competencerank.events.scanning.lines import count_lines
-from competencerank.events.scanning.syntax import LINE_FEED, QUOTE_MARK, RETURN, SPACE, TAB, byte, find_either
+from competencerank.events.scanning.syntax import LINE_FEED, QUOTE_MARK, RETURN, SPACE, TAB, byte
 from competencerank.events.tables.rows import ROW
 
-_PADDING = 16
+_Stops = tuple[int, Any]  # Where 64 bytes start, and a bit for each stop among them that is still ahead.
+_PADDING = 64
 _OPEN_QUOTE, _TOO_LONG = -1, -2  # Any other fault is the number of cells in a row that has too many.
 _CAUSES = {_OPEN_QUOTE: "a quotation mark opens a cell here, and none closes it", _TOO_LONG: "the row is over 1 MiB"}
 
@@ -72,31 +73,52 @@ def _trimmed(data: Array, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-@kernel
-def _read_quoted(data: Array, at: int, size: int, separator: int, is_wanted: bool) -> tuple[int, int, int, int, bool]:
-    """From a cell's opening mark: where it ends, its content's span, its line feeds, and whether it is well-formed."""
-    opening, breaks, has_marks = at, 0, False
+@inline
+def _stops_from(data: Array, at: int, separator: int) -> _Stops:
+    """A stop is a separator, a line feed or a quotation mark. No other byte needs a look of its own."""
+    return at, matches(data, at, separator) | matches(data, at, LINE_FEED) | matches(data, at, QUOTE_MARK)
+
+
+@inline
+def _next_stop(data: Array, stops: _Stops, separator: int) -> tuple[int, _Stops]:
+    start, ahead = stops
+    while not ahead:
+        start, ahead = _stops_from(data, start + 64, separator)
+    return start + int(np.int64(trailing_zeros(ahead))), (start, ahead & ahead - u64(1))
+
+
+@inline
+def _cell_end(data: Array, stops: _Stops, separator: int) -> tuple[int, _Stops]:
     while True:
-        at = find_either(data, at + 1, QUOTE_MARK, LINE_FEED)
-        if at >= size:
-            return size, 0, 0, breaks, False
-        if byte(data, at) == LINE_FEED:
-            breaks += 1
-        elif byte(data, at + 1) == QUOTE_MARK:
-            at, has_marks = at + 1, True
+        at, stops = _next_stop(data, stops, separator)
+        if byte(data, at) != QUOTE_MARK:
+            return at, stops
+
+
+@inline
+def _closing_mark(data: Array, size: int, stops: _Stops, separator: int) -> tuple[int, int, bool, _Stops]:
+    """From before a cell's opening mark. Returns its place or `size`, the line feeds, and if any mark was doubled."""
+    breaks, has_marks, (at, stops) = 0, False, _next_stop(data, stops, separator)
+    while True:
+        at, stops = _next_stop(data, stops, separator)
+        if byte(data, at) == QUOTE_MARK:
+            if byte(data, at + 1) != QUOTE_MARK:
+                return at, breaks, has_marks, stops
+            has_marks, (at, stops) = True, _next_stop(data, stops, separator)
+        elif at >= size:
+            return size, breaks, has_marks, _stops_from(data, size, separator)
         else:
-            break
-    closing, at = at, find_either(data, at, separator, LINE_FEED)
-    if _trimmed(data, closing, at)[1] > closing + 1:
-        return at, opening, at, breaks, False
-    if not (has_marks and is_wanted):
-        return at, opening + 1, closing, breaks, True
-    start = end = opening + size + _PADDING
-    inside = opening + 1
-    while inside < closing:
-        data[end] = data[inside]
-        inside, end = inside + 1 + (byte(data, inside) == QUOTE_MARK), end + 1
-    return at, start, end, breaks, True
+            breaks += byte(data, at) == LINE_FEED
+
+
+@kernel
+def _with_single_marks(data: Array, at: int, closing: int, size: int) -> tuple[int, int]:
+    """Copy a quoted cell's content to the heap's second half. Returns its span there."""
+    start = end = at + size + _PADDING
+    while at < closing:
+        data[end] = data[at]
+        at, end = at + 1 + (byte(data, at) == QUOTE_MARK), end + 1
+    return start, end
 
 
 @inline
@@ -110,17 +132,25 @@ def _put(data: Array, start: int, end: int, slot: int, out: _Output, row: int) -
 def _read_row(data: Array, at: int, size: int, separator: int, slots: Array, out: _Output, row: int) -> tuple[int, ...]:
     """Returns its end, its number of cells, that without the empty last ones, its line feeds, and if it is sound."""
     cells = filled = breaks = 0
-    is_sound, at = True, at - 1
+    is_sound, at, stops = True, at - 1, _stops_from(data, at, separator)
     while not cells or byte(data, at) != LINE_FEED:
-        at, slot = at + 1, slots[u64(min(cells, len(slots) - 1))]
-        while byte(data, at) == SPACE:
-            at += 1
-        if byte(data, at) == QUOTE_MARK:
-            at, start, end, more, is_well_formed = _read_quoted(data, at, size, separator, slot >= 0)
-            breaks, is_sound = breaks + more, is_sound and is_well_formed
+        start, slot = at + 1, slots[u64(min(cells, len(slots) - 1))]
+        while byte(data, start) == SPACE:
+            start += 1
+            stops = _stops_from(data, start, separator)
+        if byte(data, start) == QUOTE_MARK:
+            closing, more, has_marks, stops = _closing_mark(data, size, stops, separator)
+            at, stops = _cell_end(data, stops, separator)
+            breaks, end = breaks + more, at
+            if closing == size or _trimmed(data, closing, at)[1] > closing + 1:
+                is_sound = False
+            elif has_marks and slot >= 0:
+                start, end = _with_single_marks(data, start + 1, closing, size)
+            else:
+                start, end = start + 1, closing
         else:
-            start = at
-            at = end = find_either(data, at, separator, LINE_FEED)
+            at, stops = _cell_end(data, stops, separator)
+            end = at
         start, end = _trimmed(data, start, end)
         _put(data, start, end, slot, out, row)
         cells += 1
@@ -142,7 +172,7 @@ def _divide(
             break
         fault = _TOO_LONG if end - at > MAX_LINE else cells if filled >= len(slots) else 0
         if breaks and not is_sound:  # A stray mark has swallowed the lines below, which are rows of their own.
-            fault, end, breaks = _OPEN_QUOTE, find_either(data, at, LINE_FEED, LINE_FEED), 0
+            fault, end, breaks = _OPEN_QUOTE, _cell_end(data, _stops_from(data, at, LINE_FEED), LINE_FEED)[0], 0
         if fault:
             out.faults[faults, 0], out.faults[faults, 1] = line, fault
             faults += 1
