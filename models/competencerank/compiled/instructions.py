@@ -78,6 +78,22 @@ def trailing_zeros(builder: Any, word: Any) -> Any:
     return builder.cttz(word, _FLAG(0))
 
 
+@_instruction(numba.uint64)
+def records_to_skip(builder: Any, records: Any, place: Any, key: Any) -> Any:
+    """How many records from a place on start with neither that word nor 0. It looks at as many as fit 64 bytes."""
+    halves, half = records.type.pointee.count // 4, ir.IntType(32)
+    count = 16 // halves
+    keys, line = ir.VectorType(WORD, count), ir.VectorType(half, count * halves)
+    loaded = builder.load(builder.bitcast(builder.gep(records, [place]), line.as_pointer()), align=4)
+    firsts = [half(record * halves + part) for record in range(count) for part in range(2)]
+    found = builder.bitcast(builder.shuffle_vector(loaded, line(None), ir.VectorType(half, 2 * count)(firsts)), keys)
+    wanted = builder.insert_element(keys(None), key, half(0))
+    wanted = builder.shuffle_vector(wanted, keys(None), ir.VectorType(half, count)(None))
+    stops = builder.or_(*(builder.icmp_unsigned("==", found, word) for word in (wanted, keys(None))))
+    stops = builder.zext(builder.bitcast(stops, ir.IntType(count)), WORD)
+    return builder.cttz(builder.or_(stops, WORD(1 << count)), _FLAG(1))
+
+
 @_instruction(numba.void)
 def move(builder: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> None:
     """Copy items between contiguous arrays, or within one. The ranges may overlap."""

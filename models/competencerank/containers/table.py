@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from competencerank.compiled import inline, kernel, prefetch
+from competencerank.compiled import inline, kernel, prefetch, records_to_skip
 from competencerank.containers import Array
 from competencerank.containers.keys import ABSENT, Key, u64
 
@@ -15,6 +15,9 @@ DATED = np.dtype([("key", "<u8"), ("time", "<i8"), ("number", "<i4")])
 # Small steps of growth keep memory near the content. Rebuilding is cheap, as records lie in key order.
 _FULLEST, _AFTER_GROWTH, _EMPTIEST = 0.8, 0.67, 0.25
 _SMALL, _MEDIUM = 1 << 16, 1 << 20
+_LINE = 64  # A search compares the keys in so many bytes at once, since a branch for each would be mispredicted.
+_PADDING = _LINE // 8  # Records at the end that stay empty, so that it never reads beyond.
+AHEAD = 32  # Keys between `expect` and `find`.
 
 
 class Table(NamedTuple):
@@ -23,7 +26,7 @@ class Table(NamedTuple):
 
     @classmethod
     def empty(cls, record: np.dtype[Any], capacity: int = 8) -> "Table":
-        return cls(np.zeros(capacity, record), np.zeros(1, np.int64))
+        return cls(np.zeros(capacity + _PADDING, record), np.zeros(1, np.int64))
 
     @property
     def size(self) -> int:
@@ -31,7 +34,7 @@ class Table(NamedTuple):
 
     def with_room(self, extra: int) -> "Table":
         """This table or a copy, fit to take `extra` more keys. Kernels never grow a table."""
-        needed, capacity = self.size + extra + 1, len(self.records)
+        needed, capacity = self.size + extra + 1, len(self.records) - _PADDING
         if needed <= _FULLEST * capacity and (needed >= _EMPTIEST * capacity or capacity <= _SMALL):
             return self
         return self._holding(self.records, needed)
@@ -50,44 +53,57 @@ class Table(NamedTuple):
 
 
 @inline
+def _capacity(table: Table) -> Any:
+    return u64(len(table.records) - _PADDING)
+
+
+@inline
 def room_in(table: Table) -> int:
-    return int(_FULLEST * len(table.records) - table.used[0] - 1)
+    return int(_FULLEST * _capacity(table) - table.used[0] - 1)
 
 
 @inline
 def _home(table: Table, key: Key) -> Any:
-    return ((key >> u64(32)) * u64(len(table.records))) >> u64(32)
+    return ((key >> u64(32)) * _capacity(table)) >> u64(32)
 
 
 @inline
 def _next(table: Table, place: Any) -> Any:
-    return place + u64(1) if place + u64(1) < u64(len(table.records)) else u64(0)
+    return place + u64(1) if place + u64(1) < _capacity(table) else u64(0)
+
+
+@inline
+def _compared_at_once(table: Table) -> Any:
+    return u64(_LINE) // u64(table.records.itemsize)
 
 
 @inline
 def expect(table: Table, key: Key) -> None:
     """Start fetching a key's place from memory, some steps before it is needed."""
     prefetch(table.records, _home(table, key))
-    prefetch(table.records, _home(table, key) + u64(3))  # A search often runs into the next cache line.
+    prefetch(table.records, _home(table, key) + _compared_at_once(table))
 
 
 @inline
 def find(table: Table, key: Key) -> Any:
     """The place of a key's record, or of the empty one where it would go."""
     place = _home(table, key)
-    while table.records[place].key != key and table.records[place].key != ABSENT:
-        place = _next(table, place)
-    return place
+    while True:
+        skipped = records_to_skip(table.records, place, key)
+        place += skipped
+        if place >= _capacity(table):
+            place = u64(0)
+        elif skipped < _compared_at_once(table):
+            return place
 
 
 @inline
 def claim(table: Table, record: Any, key: Key) -> bool:
     """Give a found record its key. True if it was empty, in which case its other fields hold anything."""
-    if record.key != ABSENT:
-        return False
+    was_empty: bool = record.key == ABSENT
     record.key = key
-    table.used[0] += 1
-    return True
+    table.used[0] += was_empty
+    return was_empty
 
 
 @inline
@@ -96,9 +112,8 @@ def remove(table: Table, gap: Any) -> None:
     place = _next(table, gap)
     while table.records[place].key != ABSENT:
         home = _home(table, table.records[place].key)
-        if place - home >= place - gap:  # Unsigned, so that the order holds around the table's end.
-            table.records[gap] = table.records[place]
-            gap = place
+        table.records[gap] = table.records[place]  # It only counts if the gap moves on, but saves a branch.
+        gap += (place - gap) * u64(place - home >= place - gap)  # Unsigned, so that it holds around the table's end.
         place = _next(table, place)
     table.records[gap].key = ABSENT
     table.used[0] -= 1

@@ -8,11 +8,10 @@ from competencerank.compiled import inline, kernel
 from competencerank.containers import Array
 from competencerank.containers.dictionary import NOBODY
 from competencerank.containers.keys import ABSENT
-from competencerank.containers.table import DATED, Table, claim, expect, find
+from competencerank.containers.table import AHEAD, DATED, Table, claim, expect, find
 from competencerank.times import DAY, FOREVER, NEVER
 
 HIDDEN = 1
-_AHEAD = 16
 _LATEST_HIDE = 90 * DAY  # A `show` is kept this much longer, in case the `hide` before it is still to come.
 
 
@@ -93,7 +92,7 @@ def latest(table: Table, key: Any) -> tuple[Any, Any]:
 @kernel
 def note_in_place(table: Table, keys: Array, times: Array, numbers: Array, tie_breaks: Array) -> None:
     for i in range(len(keys)):
-        expect(table, keys[min(i + _AHEAD, len(keys) - 1)])
+        expect(table, keys[min(i + AHEAD, len(keys) - 1)])
         record = table.records[find(table, keys[i])]
         is_later = claim(table, record, keys[i]) or times[i] > record.time
         if not is_later and times[i] == record.time and numbers[i] != record.number:
@@ -111,5 +110,5 @@ def _fill_erased_until(lookups: Lookups, accounts: Array, until: Array) -> None:
 @kernel
 def _look_up(table: Table, keys: Array, times: Array, numbers: Array) -> None:
     for i in range(len(keys)):
-        expect(table, keys[min(i + _AHEAD, len(keys) - 1)])
+        expect(table, keys[min(i + AHEAD, len(keys) - 1)])
         times[i], numbers[i] = latest(table, keys[i])

@@ -122,12 +122,13 @@ class Network:
         if len(counted := (events.likes | events.reposts).nonzero()[0]):
             registry.number_posts(events.texts, events.id_text[counted], events.id[counted])
         responds = events.kind != POST
+        ref_text = events.ref_text | responds.view(np.int8) - 1  # NOBODY for a post, and far faster than `np.where`.
         # All are copies, so that the caller's batch is neither changed nor kept alive.
         rows = Rows(
             kind=events.kind | (responds & (events.target == NOBODY)) * np.uint8(BY_REF),
             time=events.time.copy(),
             id=events.id.copy(),
-            ref=registry.number_posts(events.texts, np.where(responds, events.ref_text, NOBODY), events.ref * responds),
+            ref=registry.number_posts(events.texts, ref_text, events.ref * responds),
             actor=actors,
             target=registry.accounts.number(events.texts, events.target),
             likes=events.likes.copy(),

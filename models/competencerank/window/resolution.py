@@ -12,13 +12,11 @@ from competencerank.compiled import inline, kernel
 from competencerank.containers import Array
 from competencerank.containers.dictionary import NOBODY
 from competencerank.containers.keys import u64
-from competencerank.containers.table import expect
+from competencerank.containers.table import AHEAD, expect
 from competencerank.events.kinds import POST
 from competencerank.times import NEVER
 from competencerank.window.lookups import Lookups, erased_time, latest
 from competencerank.window.segments import AIMED, ALIVE, BY_REF, KIND_BITS, Rows, Segment
-
-_AHEAD = 16
 
 
 class Changes(NamedTuple):
@@ -83,7 +81,7 @@ def _match(rows: Rows, changes: Changes, account_keys: Array, stale: Array) -> N
 
 @inline
 def _erased_until(lookups: Lookups, account_keys: Array, account: int) -> Any:
-    if account == NOBODY or lookups.erasures.used[0] + lookups.visibility.used[0] == 0:
+    if lookups.erasures.used[0] + lookups.visibility.used[0] == 0 or account == NOBODY:
         return NEVER
     return erased_time(lookups, account_keys[account])
 
@@ -94,7 +92,7 @@ def resolve(
 ) -> None:
     """Set the rows' flags, and the target of those that name none."""
     for i in range(len(which)):
-        row, ahead = which[i], which[min(i + _AHEAD, len(which) - 1)]
+        row, ahead = u64(which[i]), u64(which[u64(min(i + AHEAD, len(which) - 1))])
         kind, time, actor = rows.kind[row] & (KIND_BITS | BY_REF), rows.time[row], rows.actor[row]
         if rows.kind[ahead] & BY_REF and rows.ref[ahead] != NOBODY:
             expect(lookups.posts, post_keys[rows.ref[ahead]])
@@ -104,9 +102,8 @@ def resolve(
             rows.target[row] = author if is_parent else NOBODY
         target = rows.target[row]
         removed_until = max(latest(lookups.deletes, rows.id[row])[0], _erased_until(lookups, account_keys, actor))
-        if time >= start and time > removed_until:
-            kind |= ALIVE
-            is_response = kind & KIND_BITS != POST and target != NOBODY and target != actor
-            if is_response and time > _erased_until(lookups, account_keys, target):
-                kind |= AIMED
-        rows.kind[row] = kind
+        # Kinds come in no order, so these do not branch.
+        is_alive = (time >= start) & (time > removed_until)
+        is_response = (kind & KIND_BITS != POST) & (target != NOBODY) & (target != actor)
+        is_aimed = is_alive & is_response & (time > _erased_until(lookups, account_keys, target))
+        rows.kind[row] = kind | ALIVE * is_alive | AIMED * is_aimed

@@ -14,7 +14,7 @@ from competencerank.containers import Array
 from competencerank.containers.dictionary import NOBODY, number_of
 from competencerank.containers.keys import ABSENT, mix, u64
 from competencerank.containers.pool import Pool, draw, grown
-from competencerank.containers.table import KEYS, NUMBERED, Table, claim, expect, find, remove
+from competencerank.containers.table import AHEAD, KEYS, NUMBERED, Table, claim, expect, find, remove
 from competencerank.events.kinds import LIKE, POST, QUOTE
 from competencerank.window.responses import LIKE_EVENTS, LIKE_TOTAL, REPOST_TOTAL, ResponseLists
 from competencerank.window.segments import AIMED, ALIVE, KIND_BITS, Rows
@@ -30,7 +30,7 @@ _NODE = np.dtype(
         ("account", "<i4"),
     ]
 )
-_BLOCK, _AHEAD = 1024, 16
+_BLOCK = 1024
 _RECENT = 1 << 14
 _MOST_CHANGES_PER_ROW = 2
 _LINKS, _CHANGES = range(2)
@@ -54,7 +54,10 @@ class _Output(NamedTuple):
 
     changes: Array  # To the responses.
     sizes: Array  # How many links and changes there are.
-    scratch: Array
+    blocks: Array  # These four are room for the work on one block of rows.
+    keys: Array
+    changed: Array
+    nodes: Array
 
 
 class Counters(NamedTuple):
@@ -121,7 +124,10 @@ class Tally:
         out = _Output(
             np.empty((_MOST_CHANGES_PER_ROW * most + 1, 4), np.int32),
             np.zeros(2, np.int64),
-            np.empty((3, _BLOCK), np.uint64),
+            np.empty((2, _BLOCK), np.uint64),
+            np.empty(_BLOCK, np.uint64),
+            np.empty(_BLOCK, bool),
+            np.empty((2, _BLOCK), np.int32),
         )
         for rows, which in batches:
             if sign > 0:
@@ -183,48 +189,44 @@ def _tally(table: Table, key: Any, sign: int) -> Any:
     return True
 
 
-@inline
-def _attest(counts: _Counts, key: Any, sign: int) -> Any:
-    """True if the fact begins or ceases to hold."""
-    place = find(counts.facts, key)
-    if sign > 0 and claim(counts.facts, counts.facts.records[place], key):
-        return True
-    if sign < 0 and counts.repeats.records[find(counts.repeats, key)].key == ABSENT:
-        remove(counts.facts, place)
-        return True
-    _tally(counts.repeats, key, sign)
-    return False
+@kernel
+def _attest(facts: Table, repeats: Table, keys: Array, sign: int, changed: Array) -> None:
+    """Say of each fact whether it begins or ceases to hold. The tables are far larger than the cache."""
+    for at in range(-AHEAD if len(keys) else 0, len(keys)):
+        ahead, key = keys[u64(min(at + AHEAD, len(keys) - 1))], keys[u64(max(at, 0))]
+        expect(facts, ahead)
+        if at < 0:
+            continue
+        place = find(facts, key)
+        if sign > 0:
+            changed[u64(at)] = claim(facts, facts.records[place], key)
+        else:
+            expect(repeats, ahead)
+            changed[u64(at)] = repeats.records[find(repeats, key)].key == ABSENT
+            if changed[u64(at)]:
+                remove(facts, place)
+        if not changed[u64(at)]:
+            _tally(repeats, key, sign)
+
+
+@kernel
+def _find_nodes(counts: _Counts, accounts: Array, block: Array, nodes: Array) -> None:
+    """Of those rows' accounts, in a loop that is short enough for many fetches to overlap."""
+    for at, row in enumerate(block):
+        nodes[at] = counts.node_of[u64(accounts[row])] - 1
+        prefetch(counts.nodes, nodes[at])
+    for at, row in enumerate(block):
+        if nodes[at] < 0:
+            if counts.node_of[accounts[row]] == 0:
+                node = draw(counts.pool)
+                counts.node_of[accounts[row]], counts.nodes[node].account = node + 1, accounts[row]
+            nodes[at] = counts.node_of[accounts[row]] - 1
 
 
 @inline
-def _node(counts: _Counts, account: Any) -> Any:
-    if counts.node_of[account] == 0:
-        node = draw(counts.pool)
-        counts.node_of[account], counts.nodes[node].account = node + 1, account
-    return counts.node_of[account] - 1
-
-
-@inline
-def _change(out: _Output, author: Any, post: Any, giver: Any, amount: Any) -> None:
-    change = out.changes[u64(out.sizes[_CHANGES])]
+def _change(changes: Array, at: Any, author: Any, post: Any, giver: Any, amount: Any) -> None:
+    change = changes[u64(at)]
     change[0], change[1], change[2], change[3] = author, post, giver, amount
-    out.sizes[_CHANGES] += amount != 0
-
-
-@inline
-def _change_count(out: _Output, recent: Array, author: Any, post: Any, count: Any, amount: Any) -> None:
-    """A post's likes come close together, and adding them up here leaves far fewer changes to sort.
-
-    By a post's number, `recent` has the place of the change that last counted them, or any number.
-    """
-    slot, end = u64(2 * post + count & _RECENT - 1), u64(out.sizes[_CHANGES])
-    _change(out, author, post, count, 0)
-    at = min(u64(recent[slot]), end)
-    differs = (out.changes[at, 0] ^ author) | (out.changes[at, 1] ^ post) | (out.changes[at, 2] ^ count)
-    at = max(at, end * u64(differs != 0))
-    recent[slot] = at
-    out.changes[at, 3] += amount
-    out.sizes[_CHANGES] += at == end
 
 
 @inline
@@ -237,68 +239,77 @@ def _count_totals(counts: _Counts, rows: Rows, row: Any, key: Any, sign: int, po
         likes, reposts = record.likes - likes, record.reposts - reposts
     else:
         likes, reposts = -likes * changed, -reposts * changed
-    author, post = _node(counts, rows.actor[row]), number_of(posts, rows.id[row])
+    author, post = counts.node_of[rows.actor[row]] - 1, number_of(posts, rows.id[row])
     counts.nodes[author].like_totals += likes
     counts.nodes[author].repost_totals += reposts
-    _change(out, author, post, LIKE_TOTAL, likes)
-    _change(out, author, post, REPOST_TOTAL, reposts)
+    for total, amount in (LIKE_TOTAL, likes), (REPOST_TOTAL, reposts):
+        _change(out.changes, out.sizes[_CHANGES], author, post, total, amount)
+        out.sizes[_CHANGES] += amount != 0
 
 
 @inline
-def _expect(counts: _Counts, keys: Array, block: Array, owners: Array, at: int, sign: int) -> None:
-    """The tables are far larger than the cache, so records are asked for some rows ahead."""
-    ahead = u64(min(at + _AHEAD, len(block) - 1))
-    expect(counts.facts, keys[ahead])
-    if sign < 0:
-        expect(counts.repeats, keys[ahead])
-    prefetch(counts.nodes, counts.node_of[owners[block[ahead]]] - 1)
-
-
-@inline
-def _count_written(
-    counts: _Counts, rows: Rows, block: Array, keys: Array, sign: int, posts: Table, out: _Output
-) -> None:
+def _count_written(counts: _Counts, rows: Rows, block: Array, sign: int, posts: Table, out: _Output) -> None:
+    keys, changed, authors = out.keys[: len(block)], out.changed, out.nodes[0]
     for at, row in enumerate(block):
         keys[at] = _fact(POST, rows.actor[row], NOBODY, rows.id[row])
+    _attest(counts.facts, counts.repeats, keys, sign, changed)
+    _find_nodes(counts, rows.actor, block, authors)
     for at, row in enumerate(block):
-        _expect(counts, keys, block, rows.actor, at, sign)
-        if _attest(counts, keys[at], sign):
-            counts.nodes[_node(counts, rows.actor[row])].activity += sign
+        counts.nodes[u64(authors[at])].activity += sign * changed[at]
         if rows.likes[row] | rows.reposts[row]:
             _count_totals(counts, rows, row, keys[at], sign, posts, out)
 
 
 @inline
-def _count_given(
-    counts: _Counts, rows: Rows, block: Array, keys: Array, sign: int, recent: Array, out: _Output
-) -> None:
+def _count_given(counts: _Counts, rows: Rows, block: Array, sign: int, recent: Array, out: _Output) -> None:
+    """A post's likes come close together, and adding them up here leaves far fewer changes to sort.
+
+    By a post's number, `recent` has the place of the change that last counted them, or any number.
+    """
+    keys, changed, authors, changes, end = (
+        out.keys[: len(block)],
+        out.changed,
+        out.nodes[0],
+        out.changes,
+        out.sizes[_CHANGES],
+    )
     for at, row in enumerate(block):
         keys[at] = _given_fact(rows, row)
+    _attest(counts.facts, counts.repeats, keys, sign, changed)
+    _find_nodes(counts, rows.target, block, authors)
     for at, row in enumerate(block):
-        _expect(counts, keys, block, rows.target, at, sign)
-        if _attest(counts, keys[at], sign):
-            author, is_repost = _node(counts, rows.target[row]), (rows.kind[row] & KIND_BITS) - LIKE
-            counts.nodes[author].likes += sign * (1 - is_repost)
-            counts.nodes[author].reposts += sign * is_repost
-            _change_count(out, recent, author, _post(rows, row), LIKE_EVENTS + is_repost, sign)
+        if changed[at]:
+            author, post, is_repost = authors[at], _post(rows, row), (rows.kind[row] & KIND_BITS) - LIKE
+            counts.nodes[u64(author)].likes += sign * (1 - is_repost)
+            counts.nodes[u64(author)].reposts += sign * is_repost
+            slot, giver = u64(2 * post + is_repost & _RECENT - 1), LIKE_EVENTS + is_repost
+            _change(changes, end, author, post, giver, 0)
+            last = changes[u64(min(recent[slot], end))]
+            is_new = ((last[0] ^ author) | (last[1] ^ post) | (last[2] ^ giver) != 0) | (recent[slot] >= end)
+            recent[slot] += (end - recent[slot]) * is_new
+            changes[recent[slot], 3] += sign
+            end += is_new
+    out.sizes[_CHANGES] = end
 
 
 @inline
-def _count_linked(
-    counts: _Counts, rows: Rows, block: Array, keys: Array, sign: int, links: Array, out: _Output
-) -> None:
+def _count_linked(counts: _Counts, rows: Rows, block: Array, sign: int, links: Array, out: _Output) -> None:
+    keys, changed, aimed = out.keys[: len(block)], out.changed, 0
     for at, row in enumerate(block):
         keys[at] = _link_fact(rows, row)
+    _attest(counts.facts, counts.repeats, keys, sign, changed)
     for at, row in enumerate(block):
-        _expect(counts, keys, block, rows.target, at, sign)
-        changed = _attest(counts, keys[at], sign)
-        if rows.target[row] == NOBODY:
-            counts.unknown_targets[0] += sign * changed
-            continue
-        author, responder = _node(counts, rows.target[row]), _node(counts, rows.actor[row])
-        _change(out, author, _post(rows, row), responder, sign)
-        links[out.sizes[_LINKS]] = u64(author) << u64(32) | u64(responder)
-        out.sizes[_LINKS] += changed
+        counts.unknown_targets[0] += sign * (changed[at] & (rows.target[row] == NOBODY))
+        block[aimed], changed[aimed] = row, changed[at]
+        aimed += rows.target[row] != NOBODY
+    authors, responders, first, linked = out.nodes[0], out.nodes[1], out.sizes[_CHANGES], out.sizes[_LINKS]
+    _find_nodes(counts, rows.target, block[:aimed], authors)
+    _find_nodes(counts, rows.actor, block[:aimed], responders)
+    for at in range(aimed):
+        _change(out.changes, first + at, authors[at], _post(rows, block[at]), responders[at], sign)
+        links[u64(linked)] = u64(authors[at]) << u64(32) | u64(responders[at])
+        linked += changed[at]
+    out.sizes[_CHANGES], out.sizes[_LINKS] = first + aimed, linked
 
 
 # Kinds come in no order, so these two first pick a block's rows, without a branch.
@@ -306,7 +317,7 @@ def _count_linked(
 def _count_links(
     counts: _Counts, rows: Rows, which: Array, sign: int, out: _Output, link_kinds: int, links: Array
 ) -> None:
-    keys, linked = out.scratch[0], out.scratch[1]
+    linked = out.blocks[0]
     for first in range(0, len(which), _BLOCK):
         count = 0
         for at in range(first, min(first + _BLOCK, len(which))):
@@ -314,14 +325,14 @@ def _count_links(
             linked[count], flags, kind = row, rows.kind[row], rows.kind[row] & KIND_BITS
             is_link = (flags & AIMED != 0) & (link_kinds >> kind & 1 != 0) & (rows.actor[row] != NOBODY)
             count += is_link | (flags & ALIVE != 0) & (kind != POST) & (rows.target[row] == NOBODY)
-        _count_linked(counts, rows, linked[:count], keys, sign, links, out)
+        _count_linked(counts, rows, linked[:count], sign, links, out)
 
 
 @kernel
 def _count_posts(
     counts: _Counts, rows: Rows, which: Array, sign: int, out: _Output, posts: Table, recent: Array
 ) -> None:
-    keys, written, given = out.scratch[0], out.scratch[1], out.scratch[2]
+    written, given = out.blocks[0], out.blocks[1]
     for first in range(0, len(which), _BLOCK):
         writes = gives = 0
         for at in range(first, min(first + _BLOCK, len(which))):
@@ -329,15 +340,16 @@ def _count_posts(
             written[writes], given[gives], flags = row, row, rows.kind[row]
             writes += (flags & ALIVE != 0) & (flags & KIND_BITS <= QUOTE)
             gives += (flags & AIMED != 0) & (flags & KIND_BITS >= LIKE)
-        _count_written(counts, rows, written[:writes], keys, sign, posts, out)
-        _count_given(counts, rows, given[:gives], keys, sign, recent, out)
+        _count_written(counts, rows, written[:writes], sign, posts, out)
+        _count_given(counts, rows, given[:gives], sign, recent, out)
 
 
 @kernel
 def _add_needs(rows: Rows, which: Array, link_kinds: int, needs: Array) -> None:
     """The most facts, totals and nodes that the rows could add."""
     facts = totals = 0
-    for row in which:
+    for index in which:
+        row = u64(index)
         kind = rows.kind[row] & KIND_BITS
         facts += 1 + (link_kinds >> kind & 1 | (kind != POST) & (rows.target[row] == NOBODY))
         totals += rows.likes[row] | rows.reposts[row] != 0
