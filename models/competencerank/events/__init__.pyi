@@ -25,3 +25,5 @@ from .kinds import REPLY as REPLY
 from .kinds import REPOST as REPOST
 from .kinds import SHOW as SHOW
 from .kinds import SPELLINGS as SPELLINGS
+from .planes import pack_events as pack_events
+from .planes import unpack_events as unpack_events

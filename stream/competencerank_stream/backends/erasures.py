@@ -13,7 +13,9 @@ Erasures = dict[int, int]
 
 
 def erasures_in(events: Events) -> Erasures:
-    found = np.flatnonzero((events.kind == ERASE) & (events.actor != NOBODY))
+    if not len(found := (events.kind == ERASE).nonzero()[0]):
+        return {}
+    found = found[events.actor[found] != NOBODY]
     until = np.where(events.forever[found], FOREVER, events.time[found])
     order = np.argsort(until)
     return dict(zip(events.texts.key[events.actor[found[order]]].tolist(), until[order].tolist(), strict=True))

@@ -6,24 +6,19 @@ An `erase` may also mark an erased post, whose key is its `id`.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from competencerank.containers import NOBODY, Array, Dictionary, Texts
-from competencerank.events import COLUMN_TYPES, ERASE, HIDE, POST, PROFILE, QUOTE, TEXT_COLUMNS, Events
+from competencerank.containers import NOBODY, Array, Texts
+from competencerank.events import ERASE, HIDE, POST, PROFILE, QUOTE, Events, pack_events, unpack_events
 from competencerank.times import NEVER
 from competencerank.window import live_lookback, sliding_start
-from competencerank_stream.backends.kafka_redis.store.packing import pack, unpack
+from competencerank_stream.backends.kafka_redis.store.packing import seal, unpack, unseal
 from competencerank_stream.backends.retention import horizon
 
 _FORMAT_1 = ("kind", "time", "id", "ref", "actor", "target", "likes", "reposts", "name", "lengths", "texts")
-_NUMBERS = [name for name in COLUMN_TYPES if name not in TEXT_COLUMNS]
-_STORED_TEXTS = [name for name in TEXT_COLUMNS if name != "text"]
-_SPELLED_OUT = {"id": "id_text", "ref": "ref_text"}
 _BUCKETS = 16
-_SALT = np.uint64(0x9E3779B97F4A7C15)  # Odd, so that its multiples differ.
 LASTING = 10**15  # The `last` of a block that never expires. It is exact in Lua.
 _FEW_ROWS = 2048  # So few go whole into the bucket of the newest: each block has a fixed cost.
 
@@ -58,59 +53,22 @@ class Block(NamedTuple):
 
     @classmethod
     def cut(cls, events: Events, starts: Array, is_compacted: bool) -> Iterator["Block"]:
-        """One from each start on. It holds each account, name and post id that it uses once, and no post's text."""
-        given, edges = events.with_post_ids_only().columns(), np.append(starts, len(events))
-        for key, text in _SPELLED_OUT.items():
-            given[key] = given[key] * (given[text] == NOBODY)
-        present = {name: given[name] != 0 for name in _NUMBERS} | {name: given[name] >= 0 for name in _STORED_TEXTS}
-        used = [name for name in _STORED_TEXTS if present[name].any()] or ["actor"]
-        places, texts, text_edges = _number_texts(events.texts, np.column_stack([given[name] for name in used]), edges)
-        given |= dict(zip(used, places.T, strict=True))
-        present["kind"][:] = True
-        wanted = np.logical_or.reduceat(np.array([*present.values()]), starts, axis=1).T.tolist()
+        """One from each start on."""
         lasts = np.maximum.reduceat(np.where(_lasts(events), NEVER, events.time), starts).tolist()
-        heap_edges = np.append(texts.start, len(texts.heap))[text_edges]
-        rows, of_texts, of_heap = (
-            [slice(*two) for two in pairwise(one.tolist())] for one in (edges, text_edges, heap_edges)
-        )
-        for number, (part, last) in enumerate(zip(rows, lasts, strict=True)):
-            columns = {name: given[name][part] for name in compress(present, wanted[number])}
-            data = pack(columns | {"lengths": texts.length[of_texts[number]], "texts": texts.heap[of_heap[number]]})
-            yield cls(data, part.stop - part.start, is_compacted, LASTING if last == NEVER else last)
-
-
-def _number_texts(texts: Texts, indices: Array, edges: Array) -> tuple[Array, Texts, Array]:
-    """For rows of indices: places among their own block's texts, all blocks' texts, and the edges between those."""
-    # Row by row, so that an id which spells out its author lies near that account, and compresses against it.
-    block = np.repeat(np.arange(len(edges) - 1), np.diff(edges) * indices.shape[1])
-    block = block[cells := np.flatnonzero(indices != NOBODY)]
-    # With a key of its own in each block, a text gets a number in each, and a block's numbers follow each other.
-    salted, dictionary = texts.select(indices.ravel()[cells]), Dictionary()
-    salted = salted._replace(key=salted.key + block.astype(np.uint64) * _SALT)
-    numbers = dictionary.number(salted, np.arange(len(cells), dtype=np.int32))
-    text_edges = np.maximum.accumulate(np.append(NOBODY, numbers))[block.searchsorted(np.arange(len(edges)))] + 1
-    places = np.full(indices.size, NOBODY, np.int32)
-    places[cells] = numbers - text_edges[block]
-    return places.reshape(indices.shape), dictionary.texts.copy(), text_edges
+        sizes = np.diff(starts, append=len(events)).tolist()
+        for data, rows, last in zip(pack_events(events, starts), sizes, lasts, strict=True):
+            yield cls(seal(data), rows, is_compacted, LASTING if last == NEVER else last)
 
 
 def read_block(*blocks: bytes) -> Events:
     """Several come as one, which costs little more than reading one of them if they are small."""
-    parts = [unpack(data, _FORMAT_1) for data in blocks]
-    lengths = [part.pop("lengths") for part in parts]
-    texts = Texts.unpack(b"".join(part.pop("texts").data for part in parts), np.concatenate(lengths))
-    events, row, first_text = Events.of(sum(len(part["kind"]) for part in parts), texts), 0, 0
-    for part, its_lengths in zip(parts, lengths, strict=True):
-        rows = slice(row, row := row + len(part["kind"]))
-        for name, column in part.items():
-            is_moved = first_text and name in TEXT_COLUMNS
-            getattr(events, name)[rows] = column + first_text * (column != NOBODY) if is_moved else column
-        first_text += len(its_lengths)
-    for key, text in _SPELLED_OUT.items():
-        if any(text in part for part in parts):
-            places = getattr(events, text)
-            np.copyto(getattr(events, key), texts.key[places], where=places != NOBODY)
-    return events
+    return unpack_events([_from_format_1(data) if data.startswith(b"\1") else unseal(data) for data in blocks])
+
+
+def _from_format_1(block: bytes) -> memoryview:
+    columns = unpack(block, _FORMAT_1)
+    texts = Texts.unpack(columns.pop("texts"), columns.pop("lengths"))
+    return pack_events(Events.of(len(columns["kind"]), texts, **columns), np.zeros(1, np.int64))[0]
 
 
 def as_stored(events: Events) -> Events:
@@ -124,8 +82,7 @@ def as_stored(events: Events) -> Events:
 
 def as_ranked(events: Events) -> Events:
     """The inverse, as far as a ranker needs it: each notice gets an empty text with its account's key."""
-    notices = np.flatnonzero(_is_notice(events))
-    if not len(notices):
+    if not len(notices := _is_notice(events).nonzero()[0]):
         return events
     texts, actor = events.texts, events.actor.copy()
     nameless = Texts.blank(len(notices), texts.heap[:0])._replace(key=events.ref[notices])

@@ -19,6 +19,8 @@ else:
 
 FORMAT = 2
 _FRAME = struct.Struct("<BI")
+_ZSTD = b"\x28\xb5\x2f\xfd"  # No value that is stored begins as a zstd frame does.
+_FEW_BYTES = 512  # Compressing so few saves next to nothing, and costs more than all else that is done with them.
 _UNSHUFFLED = ("|u1", "<u8")  # Hashes have no bytes that compress.
 _Column = tuple[str, memoryview]
 _COLUMNS = msgspec.msgpack.Decoder(dict[str, _Column] | list[_Column])
@@ -44,8 +46,8 @@ class _PerThread(threading.local):
 _per_thread = _PerThread()
 
 
-def seal(data: bytes) -> bytes:
-    body = _per_thread.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+def seal(data: bytes | memoryview) -> bytes:
+    body = _per_thread.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME) if len(data) > _FEW_BYTES else data
     return _FRAME.pack(FORMAT, zlib.crc32(body)) + body
 
 
@@ -55,7 +57,7 @@ def unseal(sealed: bytes) -> bytes:
         raise Damaged("a value in Redis does not match its checksum")
     if sealed[0] > FORMAT:
         raise NewerFormat(sealed[0])
-    return zstd.ZstdDecompressor().decompress(body)
+    return zstd.ZstdDecompressor().decompress(body) if body[: len(_ZSTD)] == _ZSTD else bytes(body)
 
 
 def pack(columns: Mapping[str, Array]) -> bytes:
