@@ -85,6 +85,13 @@ class Assignment(Protocol):
     """A feed that this process alone scores. `has_` methods and `position` are asked often, and answer at once."""
 
     @property
+    def is_standby(self) -> bool:
+        """Another process still scores it. Until that ends, events are delivered and there is no position."""
+
+    def report_ready(self) -> None:
+        """A standby's rankers could make a board in one refresh."""
+
+    @property
     def views(self) -> Sequence[View]: ...
 
     def log(self, view: View) -> BoardLog:

@@ -11,6 +11,7 @@ from competencerank_stream.pipeline.view import ViewScorer
 _READING_SECONDS = 0.5  # Then other feeds get their turn.
 _HELD_SECONDS, _IDLE_SECONDS = 0.2, 0.5
 _CHORES_SHARE = 0.15
+_WARM_UP_REST = 10  # A standby rests so many times as long as a refresh takes.
 # On a busy feed, so many times a checkpoint's cost pass before the next, and so many for each feed of its worker.
 _CHECKPOINT_REST, _CHECKPOINT_REST_PER_FEED = 40, 20
 _LATE_REST, _LONGEST_LATE_REST = 200, 60  # After one that made a board late, so that few events meet the next.
@@ -28,6 +29,7 @@ class FeedScorer:
         self._reading: Iterator[Delivery] | None = None
         self._erased = set[int]()  # The keys of accounts that earlier boards may still name.
         self._due = self._checkpoint_due = self._erasures_due = self._idle_until = 0.0
+        self._is_warm, self._warm_up_due = False, 0.0
 
     @property
     def is_reading(self) -> bool:
@@ -61,6 +63,8 @@ class FeedScorer:
                 return
             if (position := self.assignment.position()) is None:
                 self._due = now + min(self._interval, _HELD_SECONDS)
+                if self.assignment.is_standby and not self._is_warm and now >= self._warm_up_due:
+                    self._warm_up()
                 return
             self._due = max(min(self._due, now) + self._interval, now + self._interval / 2)
             stale = [view for view in self._views if view.needs_board(position)]
@@ -79,12 +83,21 @@ class FeedScorer:
         for events, is_repeat in reading:
             erased = set() if is_repeat else set(erasures_in(events))
             self._erased |= erased
+            self._is_warm = False
             for view in self._views:
                 view.add(events, erased)
             if time.monotonic() > deadline:
                 return False
         self._reading = None
         return True
+
+    def _warm_up(self) -> None:
+        began = time.monotonic()
+        for view in self._views:
+            view.warm_up()
+        rest = min(_WARM_UP_REST * (time.monotonic() - began), _LONGEST_LATE_REST)
+        self._is_warm, self._warm_up_due = True, time.monotonic() + rest
+        self.assignment.report_ready()
 
     def _is_over(self, position: Position) -> bool:
         """A feed is removed when asked, or once it has been silent for every view's window and lookback."""

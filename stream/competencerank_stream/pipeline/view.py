@@ -30,6 +30,10 @@ class ViewScorer:
         self._ranker.add(events)
         self._erased |= erased
 
+    def warm_up(self) -> None:
+        """Do all of a board's work that the next one can build on."""
+        self._ranker.query(self._view.top, self._view.by)
+
     def needs_board(self, position: Position) -> bool:
         return not self._log.is_current(self._mark(position))
 

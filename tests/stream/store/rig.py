@@ -46,8 +46,8 @@ class Rig:
 
 
 class Scorer:
-    def __init__(self, rig):
-        self.lease = rig.claim()
+    def __init__(self, rig, lease=None):
+        self.lease = lease or rig.claim()
         self.view = StoredView(self.lease, "default")
         self.ranker = Ranker.live(rig.window, feed="default")
         self.compactor = Compactor(self.lease, Buckets(window_length(rig.window)))

@@ -21,6 +21,7 @@ from tests.support.services import read_keys, read_records
 from tests.support.waiting import wait_until
 
 QUICK = ("--interval", "0.1", "--lease", "2")
+LARGE_FEEDS = {"PYTHONPATH": str(Path(__file__).parent / "large")}
 
 
 class Deployment(ExitStack):

@@ -6,7 +6,6 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from threading import Event
 
 import pytest
@@ -20,7 +19,7 @@ from competencerank_stream.config.connection import Connection
 from deploy.stack import RedisServer
 from tests.models.networks import START, posts
 from tests.models.test_ranker_properties import messy_feed
-from tests.stream.worker.deployment import Deployment
+from tests.stream.worker.deployment import LARGE_FEEDS, Deployment
 from tests.stream.worker.feeds import agrees, chatter
 from tests.stream.worker.test_ingest_faults import line, send_packed
 from tests.support.forwarding import Forwarder
@@ -71,7 +70,11 @@ def check_every_board(live, feed, suffix, window):
 
 def run(live, seed, kills, other_faults=()):
     rng, done, fired = random.Random(seed), Event(), []
-    start = partial(live.worker, "--window", f"{live.window},{SHORT}")
+
+    def start():
+        """Most of them ask for standbys."""
+        return live.worker("--window", f"{live.window},{SHORT}", env=LARGE_FEEDS if len(live.workers) % 4 else {})
+
     workers = [start() for _ in range(2 + bool(other_faults))]
     with ThreadPoolExecutor(1) as thread:
         loading = thread.submit(load, live, done)

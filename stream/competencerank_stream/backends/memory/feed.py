@@ -22,6 +22,8 @@ def now() -> int:
 class MemoryFeed:
     """An `Assignment`. One thread at a time may `put`, while another takes turns."""
 
+    is_standby = False
+
     def __init__(self, logs: Mapping[str, MemoryLog], remove: Callable[[], None]) -> None:
         self.logs = logs
         self.first, self.clock, self.arrived = FOREVER, NEVER, NEVER
@@ -74,6 +76,9 @@ class MemoryFeed:
         silence = 0 if self._silent_since is None else now() - self._silent_since
         mark = f"{self.read_count}:{self._lost_until}"
         return Position(mark=mark, clock=self._read_clock, lost_until=self._lost_until, silence=silence)
+
+    def report_ready(self) -> None:
+        """It is never a standby."""
 
     def checkpoint(self) -> None:
         """No successor could make use of one."""

@@ -34,4 +34,5 @@ def _cells(feed: FeedStatus, now: float) -> tuple[str, ...]:
         figures = [str(board.seq), roughly(max(now - board.time, 0)), f"{board.refresh_seconds * 1000:,.0f} ms"]
         figures += [f"{board.accounts:,}", f"{board.links:,}", rounded_up(board.error_bound)]
     marks = {"INCOMPLETE": feed.incomplete, "star": board and board.star, "new events": feed.waiting_blocks}
+    marks["standby ready"] = bool(feed.standby)
     return (feed.name, *figures, f"{feed.late:,}", ", ".join(mark for mark, holds in marks.items() if holds))

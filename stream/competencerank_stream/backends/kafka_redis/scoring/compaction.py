@@ -1,5 +1,6 @@
 """Rewrites a feed's blocks, a little at a time: merges small ones, compacts old ones, and scrubs erased accounts."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +25,8 @@ from competencerank_stream.monitoring.steps import reached
 _MOST_ROWS = 1 << 16  # The next board waits while so many are rewritten.
 _TINY = 256
 _BLOCKS_BETWEEN_MERGES = 32
+_STANDBY_SECONDS = 30  # It is seldom further behind.
+_PER_COMPACTED = 6  # An event in the window takes a scorer as much memory as so many before it.
 _REST = 10  # After a scrub, as many times its cost pass before the next.
 
 
@@ -41,6 +44,7 @@ class Compactor:
         self._scrub_cost, self._scrub_due = 0.0, 0.0
         self._merging: Iterator[None] | None = None
         self._unmerged, self._compacted_until = 0, NEVER
+        self._merged_at, self._read_by_then = -math.inf, 0
 
     @property
     def horizon(self) -> int:
@@ -55,13 +59,17 @@ class Compactor:
         self._scrubber.add(erasures)
         self._has_erasure |= bool(erasures) and not is_repeat
 
+    def distrust(self) -> None:
+        """After a takeover by a standby, which read blocks before they were scrubbed, go through all of them again."""
+        self._has_erasure = True
+
     def notice(self, numbers: Sequence[int], events: Events, is_repeat: bool) -> None:
         """Be shown all blocks that are read."""
         self.erase(erasures_in(events), is_repeat)
         self._scrubber.recall_posts(events)
         self._unmerged += len(numbers)
         self._clock = max(self._clock, (events.span() or (NEVER, NEVER))[1])
-        if not is_repeat and (self._is_loading or self._scrubber.touches(events)):
+        if not is_repeat and (self._is_loading or self._scrub or self._scrubber.touches(events)):
             self._suspects.update(numbers)
 
     def work(self, position: int, checkpoint: Scrubbed, seconds: float) -> None:
@@ -69,17 +77,23 @@ class Compactor:
         self._is_loading = False
         began, start = time.monotonic(), self._buckets.start(self._clock)
         if not self._scrub and self._lease.scrubbed != checkpoint and began >= self._scrub_due:
-            suspects = self._suspects if self._scrubber else set()
-            self._scrub = self._scrubbing(position, checkpoint, self._has_erasure, suspects)
+            everything, suspects = (self._has_erasure, self._suspects) if self._scrubber else (False, set())
+            self._scrub = self._scrubbing(position, checkpoint, everything, suspects)
             self._has_erasure, self._suspects, self._scrub_cost = False, set(), 0
         if self._scrub:
             is_done = _advance(self._scrub, began + seconds)
             self._scrub_cost += time.monotonic() - began
             if is_done:
                 self._scrub, self._scrub_due = None, time.monotonic() + _REST * self._scrub_cost
-        if not self._merging and (self._unmerged >= _BLOCKS_BETWEEN_MERGES or start > self._compacted_until):
-            self._merging = self._merge(position, start, has_moved=start > self._compacted_until)
-            self._unmerged, self._compacted_until = 0, start
+        has_moved = start > self._compacted_until
+        if self._lease.is_large:
+            # Only what was read before the last merge, or a standby would get events twice.
+            is_due, until = began >= self._merged_at + _STANDBY_SECONDS, self._read_by_then
+        else:
+            is_due, until = has_moved or self._unmerged >= _BLOCKS_BETWEEN_MERGES, position
+        if is_due and not self._merging:
+            self._merging = self._merge(until, start, has_moved)
+            self._unmerged, self._compacted_until, self._merged_at, self._read_by_then = 0, start, began, position
             if not (self._scrub or self._has_erasure or self._suspects):
                 self._scrubber.expire(self.horizon)
         if self._merging and _advance(self._merging, time.monotonic() + seconds):
@@ -87,15 +101,16 @@ class Compactor:
 
     def _scrubbing(self, position: int, checkpoint: Scrubbed, everything: bool, suspects: set[int]) -> Iterator[None]:
         """Merging applies erasures too, so a block that it takes away meanwhile is done."""
-        authored, referring = set[int](), set[int]()
+        authored, referring, has_recalled = set[int](), set[int](), False
         for number, events in self._blocks(position, None if everything else suspects):
+            has_recalled |= self._scrubber.recall_posts(events)
             if self._scrubber.learn_posts(events):
                 authored.add(number)
             elif self._scrubber.touches(events):
                 referring.add(number)
             yield
         # Responses to those posts may be in any block. The posts go last, or a successor could not tell them.
-        for number, events in self._blocks(position, None) if authored else ():
+        for number, events in self._blocks(position, None) if authored or has_recalled else ():
             if number not in authored and self._scrubber.touches(events):
                 referring.add(number)
             yield
@@ -115,7 +130,9 @@ class Compactor:
 
     def _merge(self, position: int, start: int, has_moved: bool) -> Iterator[None]:
         groups: defaultdict[tuple[bool, int], list[Label]] = defaultdict(list)
-        labels = [label for label in self._lease.catalogue() if label.number <= position]
+        labels = self._lease.catalogue()
+        self._lease.mark_size(sum(one.rows // _PER_COMPACTED if one.is_compacted else one.rows for one in labels))
+        labels = [label for label in labels if label.number <= position]
         if len(lasting := [label for label in labels if label.last == LASTING]) > 1 and has_moved:
             self._rewrite(lasting, start, is_all_lasting=True)
             yield

@@ -1,9 +1,11 @@
-"""A feed whose lease this worker holds."""
+"""A feed whose lease this worker holds, or for which it stands by."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 
 from competencerank.messages import Alert, Board, Signal
 from competencerank.times import NEVER, SECOND
@@ -22,6 +24,7 @@ from competencerank_stream.backends.kafka_redis.store.messages import place_of
 from competencerank_stream.backends.kafka_redis.store.packing import Damaged
 from competencerank_stream.backends.kafka_redis.store.reader import Store
 from competencerank_stream.backends.kafka_redis.store.scripts import Outdated
+from competencerank_stream.backends.kafka_redis.store.state import NamespaceState
 from competencerank_stream.backends.kafka_redis.store.views import StoredView
 from competencerank_stream.backends.protocol import Delivery, Position, Revoked
 from competencerank_stream.backends.retention import ALERTS_KEPT
@@ -34,7 +37,7 @@ class LeasedFeed:
     """An `Assignment`.
 
     It has no position until it knows the output topics, and Redis has all that Kafka had when the lease was taken.
-    No earlier board can have counted more, whatever Redis has lost since.
+    No earlier board can have counted more, whatever Redis has lost since. For a standby that moment is still to come.
     """
 
     def __init__(self, lease: Lease, member: Membership, store: Store, topics: OutputTopics, gate: Gate) -> None:
@@ -48,9 +51,24 @@ class LeasedFeed:
         self._logs: dict[str, PublishedLog] = {}
         self._cut: Cut | None = None
         self._checkpoint = lease.scrubbed
-        self._claimed_at, self._check_seconds = time.time(), member.lease / SECOND
+        self._claimed_at, self._check_seconds = math.inf if lease.is_standby else time.time(), member.lease / SECOND
         self._check_due = time.monotonic() + self._check_seconds
         gate.ask_soon()
+
+    @property
+    def is_standby(self) -> bool:
+        return self.lease.is_standby
+
+    def report_ready(self) -> None:
+        self.lease.mark_ready()
+
+    def take_over(self, state: NamespaceState, waits: bool) -> bool:
+        """Between two turns, a standby claims the lease and keeps all that it has read."""
+        if is_claimed := self.lease.take_over(state, waits):
+            self._checkpoint, self._claimed_at = self.lease.scrubbed, time.time()
+            self._compactor.distrust()
+            self._gate.ask_soon()
+        return is_claimed
 
     def log(self, view: View) -> PublishedLog:
         return self._logs[view.name]
@@ -62,6 +80,9 @@ class LeasedFeed:
                 self._prepare()
                 yield
             except Damaged as error:
+                if self.is_standby:
+                    _log.warning("%s; no longer standing by", error, extra={"feed": self._feed})
+                    raise Revoked(str(error)) from None
                 _log.warning("%s; refilling it from Kafka", error, extra={"feed": self._feed})
                 self.lease.refill()
                 raise Revoked(str(error)) from None
@@ -81,7 +102,9 @@ class LeasedFeed:
             self._lasting.keep(erasures_in(delivery.events))
             yield delivery
         self._cut = cut or self._cut
-        for erasures, is_repeat in self._lasting.read(self.lease.scrubbed.requests) if self._logs else ():
+        if not self._logs:
+            return
+        for erasures, is_repeat in chain(self._follower.undone(), self._lasting.read(self.lease.scrubbed.requests)):
             self._compactor.erase(erasures, is_repeat)
             yield Delivery(as_events(erasures), is_repeat)
 
@@ -138,14 +161,14 @@ class LeasedFeed:
             if not all(log.check() for log in self._logs.values()):
                 raise Revoked("Redis has lost the feed's alerts or signals")
         if not self._logs and self._gate.heard_until >= self._claimed_at:
-            self._take_over()
+            self._open_logs()
         if self._holds_removed_events() and (removal := self._removal()):
             self.lease.refill(removed_until=removal[0])
             raise Revoked("Redis was refilled with events that had been removed")
         for log in self._logs.values():
             log.publish()
 
-    def _take_over(self) -> None:
+    def _open_logs(self) -> None:
         names = [view.name for view in self.views]
         self._withdraw(sorted({*self.lease.views, *self._topics.views_of(self._feed)}.difference(names)))
         self.lease.set_views(names)

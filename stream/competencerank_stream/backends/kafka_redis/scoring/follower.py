@@ -12,8 +12,9 @@ import numpy as np
 from competencerank.containers import Texts
 from competencerank.events import PROFILE, Events
 from competencerank.times import NEVER
+from competencerank_stream.backends.erasures import Erasures, erasures_in
 from competencerank_stream.backends.kafka_redis.scoring.compaction import Compactor
-from competencerank_stream.backends.kafka_redis.store.blocks import as_ranked, read_block
+from competencerank_stream.backends.kafka_redis.store.blocks import LASTING, as_ranked, read_block
 from competencerank_stream.backends.kafka_redis.store.lease import Lease
 from competencerank_stream.backends.kafka_redis.store.packing import Damaged
 from competencerank_stream.backends.kafka_redis.store.reader import Store
@@ -24,12 +25,17 @@ _unpacker = ThreadPoolExecutor(thread_name_prefix="unpack")
 
 
 class Follower:
-    """Unread blocks stay in Redis, where they expire, so a scorer that falls behind holds no backlog."""
+    """Unread blocks stay in Redis, where they expire, so a scorer that falls behind holds no backlog.
+
+    A standby reads while the holder merges. Merging moves events only to a higher number, so it misses none by reading
+    in the order of numbers, and a ranker drops those that come twice.
+    """
 
     def __init__(self, lease: Lease, compactor: Compactor, store: Store, views: Sequence[str]) -> None:
         self.position = 0
         """Once `read` has ended, the blocks up to this number were read."""
         self._lease, self._compactor, self._store, self._views = lease, compactor, store, views
+        self._passed_over: list[tuple[int, Erasures]] = []  # By block: the erasures that a standby left to the holder.
 
     def read(self, latest: int) -> Iterator[Delivery]:
         """The new blocks, as far as number `latest` at least."""
@@ -37,24 +43,35 @@ class Follower:
             return self._read([*range(self.position + 1, latest + 1)], latest)
         return self._load(latest) if latest else iter(())
 
+    def undone(self) -> Iterator[tuple[Erasures, bool]]:
+        """After a takeover, the erasures that the former holder had not carried out. None is a repeat."""
+        passed_over, self._passed_over = self._passed_over, []
+        return ((erasures, False) for number, erasures in passed_over if number > self._lease.scrubbed.block)
+
     def _read(self, numbers: list[int], latest: int) -> Iterator[Delivery]:
         """Not a generator itself, so that it asks at once."""
         blocks, self.position = self._lease.blocks(numbers), max([self.position, latest, *numbers])
         return self._deliver(blocks, missing=len(numbers))
 
     def _deliver(self, blocks: Iterator[tuple[int, bytes]], missing: int) -> Iterator[Delivery]:
-        for run, unpacked in _unpacking(_runs(blocks, scrubbed := self._lease.scrubbed.block)):
-            events, is_repeat = as_ranked(unpacked()), run[0] <= scrubbed
+        for run, unpacked in _unpacking(_runs(blocks, self._lease.scrubbed.block)):
+            events, is_repeat = as_ranked(unpacked()), self._lease.is_standby or max(run) <= self._lease.scrubbed.block
+            if self._lease.is_standby and (erasures := erasures_in(events)):
+                self._passed_over.append((max(run), erasures))
             self._compactor.notice(run, events, is_repeat)
             yield Delivery(events, is_repeat)
             missing -= len(run)
         if missing:
-            # A block expired because of some later one, without which this window would lack events.
+            # A block expired because of a later one or was merged into it, without which this window would lack events.
             yield from self.read(self._lease.latest())
 
     def _load(self, latest: int) -> Iterator[Delivery]:
         # Newest first, so that a ranker knows the window at once and keeps no more than it needs.
-        yield from self._read([label.number for label in reversed(self._lease.catalogue())], latest)
+        labels = self._lease.catalogue()[::-1]
+        numbers = [label.number for label in labels]
+        if self._lease.is_standby:
+            numbers = [label.number for label in labels if label.last != LASTING][:1] + sorted(numbers)
+        yield from self._read(numbers, latest)
         if (horizon := self._compactor.horizon) > NEVER:
             for view in self._views:
                 with suppress(Damaged):

@@ -39,10 +39,12 @@ class Scrubber:
         self._posts.update(zip(events.id[erased].tolist(), events.time[erased].tolist(), strict=True))
         return len(self._posts) > known
 
-    def recall_posts(self, events: Events) -> None:
-        """From the markers that `apply` has left, perhaps in another process."""
+    def recall_posts(self, events: Events) -> bool:
+        """From the markers that `apply` has left, perhaps in another process. True if any is new."""
+        known = len(self._posts)
         if self and len(markers := np.flatnonzero(events.kind == ERASE)):
             self._posts.update(zip(events.id[markers].tolist(), events.time[markers].tolist(), strict=True))
+        return len(self._posts) > known
 
     def touches(self, events: Events) -> bool:
         return bool(self) and any(mask.any() for mask in self._erased(events))

@@ -1,4 +1,4 @@
-"""The right to score a feed, and what its holder does to the feed's blocks."""
+"""The right to score a feed or to stand by for it, and what its holder does to the feed's blocks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -13,6 +13,7 @@ from competencerank_stream.backends.kafka_redis.store.packing import Damaged
 from competencerank_stream.backends.kafka_redis.store.scripts import Database, new_token
 from competencerank_stream.backends.kafka_redis.store.state import NamespaceState
 
+LARGE = 2_000_000  # events, which take a new holder some seconds to read
 _BYTES_AT_ONCE = 4 << 20  # Redis serves nobody else while it runs a script.
 _BLOCKS_AT_ONCE = 1000
 
@@ -34,30 +35,76 @@ class Scrubbed(NamedTuple):
     requests: str
 
 
+class Places(NamedTuple):
+    """The workers that hold a feed and stand by for it. A standby `is_ready` once it has scored what it read."""
+
+    holder: str | None
+    standby: str | None
+    is_ready: bool = False
+
+    @classmethod
+    def of(cls, database: Database, feed: str) -> "Places":
+        with redis_errors(database.connection):
+            holder, standby, ready = database.client.hmget(database.keys.of(feed).scorer, "owner", "standby", "ready")
+        return cls(holder and holder.decode(), standby and standby.decode(), bool(ready))
+
+
 class Lease:
     """Once it has passed to another worker, or Redis has gone back in time, every call raises `Outdated`.
 
-    So does every call after one whose answer was lost. One thread at a time may use it.
+    So does every call after one whose answer was lost, and every write of a standby. One thread at a time may use it.
     """
 
-    def __init__(self, database: Database, feed: str, stamp: bytes, found: dict[bytes, bytes]) -> None:
-        self.database, self.feed, self.stamp, self.keys = database, feed, stamp, database.keys.of(feed)
-        self.scrubbed = Scrubbed(int(found.get(b"scrubbed", 0)), found.get(b"requests", b"").decode())
-        self.views: list[str] = msgspec.json.decode(found.get(b"views", b"[]"))
+    def __init__(self, member: Membership, feed: str, state: NamespaceState, is_standby: bool) -> None:
+        self.database, self.feed, self.stamp = member.database, feed, state.stamp
+        self.keys, self.is_standby, self.is_ready = self.database.keys.of(feed), is_standby, False
+        self.scrubbed = Scrubbed(0, "")
+        self.views: list[str] = []
         """Those that may have something stored."""
-        self._fence = found[b"fence"].decode()
+        self._worker, self._fence, self._size = member.id, "", state.large.get(feed, 0)
         self._pending: tuple[Callable[[], Any], str] | None = None  # A deferred script, and the fence that it sets.
 
     @classmethod
     def claim(cls, member: Membership, state: NamespaceState, feed: str, waits: bool = True) -> "Lease | None":
         """None while a living worker has it, if this one `waits` for that."""
-        database = member.database
-        keys = [database.keys.workers, database.keys.of(feed).scorer]
-        found = database.run("claim", keys, [state.stamp, member.id, new_token(), feed, int(waits)])
-        return cls(database, feed, state.stamp, dict(zip(found[::2], found[1::2], strict=True))) if found else None
+        lease = cls(member, feed, state, is_standby=False)
+        return lease if lease.take_over(state, waits) else None
+
+    @classmethod
+    def stand_by(cls, member: Membership, state: NamespaceState, feed: str, waits: bool = True) -> "Lease | None":
+        """One that only reads. None while the feed has no holder, or has a living standby and this one `waits`."""
+        lease = cls(member, feed, state, is_standby=True)
+        return lease if lease._enter(lease._place("standby", "take", fence := new_token(), int(waits)), fence) else None
+
+    def take_over(self, state: NamespaceState, waits: bool) -> bool:
+        """As `claim`. All that a standby has read is still what Redis holds, or this raises."""
+        if self._pending:
+            self._answer(self._pending[0])
+        if not self._enter(self._place("claim", fence := new_token(), self.feed, int(waits), self._fence), fence):
+            return False
+        self.is_standby, self._size = False, state.large.get(self.feed, 0)
+        return True
+
+    def mark_ready(self) -> None:
+        if not self.is_ready:
+            self._place("standby", "ready")
+            self.is_ready = True
 
     def release(self) -> None:
-        self.write(("HDEL", self.keys.scorer, "owner", "fence"))
+        if self.is_standby:
+            self._place("standby", "leave")
+        else:
+            self.write(("HDEL", self.keys.scorer, "owner", "fence"))
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self._size)
+
+    def mark_size(self, events: int) -> None:
+        """Only a change by a quarter is written, so a feed near the limit keeps its standby."""
+        if abs(events - self._size) > self._size / 4 and (size := events * (events >= LARGE)) != self._size:
+            self._run("size", [size])
+            self._size = size
 
     def check(self) -> None:
         """Raises if the lease or a block is lost."""
@@ -132,6 +179,17 @@ class Lease:
             values.append(value.data)
 
         return self._defer("write", [msgspec.json.encode(commands, enc_hook=set_aside), *values], views=views)
+
+    def _place(self, script: str, *arguments: Any) -> Any:
+        keys = [self.database.keys.workers, self.keys.scorer]
+        return self.database.run(script, keys, [self.stamp, self._worker, *arguments])
+
+    def _enter(self, scorer: list[bytes] | None, fence: str) -> bool:
+        if scorer:
+            found, self._fence = dict(zip(scorer[::2], scorer[1::2], strict=True)), fence
+            self.scrubbed = Scrubbed(int(found.get(b"scrubbed", 0)), found.get(b"requests", b"").decode())
+            self.views = msgspec.json.decode(found.get(b"views", b"[]"))
+        return bool(scorer)
 
     def _run(self, script: str, arguments: Sequence[Any], views: Sequence[str] = ()) -> Any:
         return self._defer(script, arguments, views=views)()

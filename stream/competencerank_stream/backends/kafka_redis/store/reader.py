@@ -77,10 +77,13 @@ class Store:
         return unpack_snapshot(pieces) if pieces else None
 
     def names(self, feed: str) -> Iterator[tuple[Texts, Texts]]:
-        """The accounts of its snapshot, with their names. It takes many requests, so only the holder may ask."""
-        pieces = (self._client.lindex(self._keys.of(feed).snapshot, number) for number in count())
-        with redis_errors(self._database.connection):
-            yield from unpack_names(takewhile(bool, pieces))
+        """The accounts of its snapshot, with their names. If it is replaced meanwhile, the next one's follow."""
+        read: int | None = -1
+        while (seq := self.snapshot_seq(feed)) != read:
+            pieces = (self._client.lindex(self._keys.of(feed).snapshot, number) for number in count())
+            with redis_errors(self._database.connection):
+                yield from unpack_names(takewhile(bool, pieces))
+            read = seq
 
     def network(self, feed: str) -> Snapshot:
         """Its snapshot, or an error that says why there is none."""
@@ -112,12 +115,11 @@ class Store:
         state, workers = self._database.state(), living_workers(self._database)
         views, feeds = _views_in(state), []
         names = [view.name for view in views]
-        stored = dict(
-            zip(names, self._scorer_fields(names, "owner", "failure", "board", "scored", "revision"), strict=True)
-        )
+        fields = "owner", "standby", "ready", "failure", "board", "scored", "revision"
+        stored = dict(zip(names, self._scorer_fields(names, *fields), strict=True))
         for view in views:
             feed = view.feed
-            (owner, failure, *_), (*_, summary, mark, revision) = stored[feed], stored[view.name]
+            (owner, standby, is_ready, failure, *_), (*_, summary, mark, revision) = stored[feed], stored[view.name]
             board = BoardSummary.parse(summary) if summary else None
             # Block numbers start again with each stamp.
             counted = board.block if board and mark and mark.startswith(state.stamp) else 0
@@ -125,6 +127,7 @@ class Store:
                 name=view.name,
                 view_of=view.view_of,
                 owner=owner.decode() if owner and owner.decode() in workers else None,
+                standby=standby.decode() if standby and is_ready and standby.decode() in workers else None,
                 board=board,
                 late=state.late.get(feed, 0),
                 rejected=state.bad.get(feed, 0),

@@ -49,6 +49,7 @@ class NamespaceState:
         self.rejected, self.refill = groups["rejected"], groups["refill"]
         # By feed: the number of its latest block, its newest event time, and how many of its events came late.
         self.latest, self.clocks, self.late = groups["latest"], groups["clock"], groups["late"]
+        self.large = groups["large"]  # Feeds that are worth a standby, with about how many events they have.
         self.bad = groups["bad"]  # By feed: how many of its lines were rejected.
         # By feed: when Kafka got its latest event, 1 if its newest was current then, and its first event's time.
         self.arrived, self.live, self.first = groups["arrived"], groups["live"], groups["first"]

@@ -31,6 +31,7 @@ class BoardSummary(msgspec.Struct, kw_only=True):
 class FeedStatus(msgspec.Struct, kw_only=True):
     """Of a feed, or of a view of one. `owner` is null while no living worker has its lease.
 
+    `standby` is the worker that has read a large feed and is ready to take it over.
     `waiting_blocks` are not on a board yet, and `failure` says why its scorer has failed since the latest.
     `arrived` is when Kafka got its last post or response, and `first_event` the time of its oldest, in Unix seconds.
     `revision` changes when stored boards or alerts are rewritten.
@@ -39,6 +40,7 @@ class FeedStatus(msgspec.Struct, kw_only=True):
     name: str
     view_of: str | None = None
     owner: str | None
+    standby: str | None = None
     board: BoardSummary | None
     late: int
     rejected: int = 0

@@ -1,6 +1,7 @@
--- Drop a feed's blocks, and have its events read again. Other feeds keep theirs.
+-- Drop a feed's blocks, and have its events read again. Its standby must start anew. Other feeds keep theirs.
 local feed, epoch, removed = fenced(), take(), take()
 redis.call('UNLINK', KEYS[2], KEYS[3])
+vacate_standby(KEYS[4])
 redis.call('HSET', state, 'blocks:' .. feed, 0)
 if removed ~= '' then
   redis.call('HSET', state, 'removed:' .. feed, removed)

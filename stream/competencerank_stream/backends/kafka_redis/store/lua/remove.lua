@@ -6,7 +6,9 @@ end
 for i = 2, #KEYS do
   redis.call('UNLINK', KEYS[i])
 end
-for _, name in ipairs({ 'latest', 'blocks', 'clock', 'first', 'arrived', 'live', 'late', 'bad', 'gap', 'spared', 'refill' }) do
+for _, name in ipairs({
+  'latest', 'blocks', 'clock', 'first', 'arrived', 'live', 'late', 'bad', 'gap', 'spared', 'refill', 'large',
+}) do
   redis.call('HDEL', state, name .. ':' .. feed)
 end
 if removed ~= '' then

@@ -89,14 +89,20 @@ local function rewind(wanted, epoch)
   touch()
 end
 
+local function vacate_standby(scorer)
+  return redis.call('HDEL', scorer, 'standby', 'standby_fence', 'ready')
+end
+
 -- Opens a script of a lease's holder, whose keys are the state and then the feed's, and returns the feed.
 -- The fence changes with each such script, so it also gives away a Redis that has gone back in time.
-local function fenced()
+-- A standby has a fence of its own, which opens only a script that `reads`.
+local function fenced(reads)
   expect(state, 'stamp', take())
   local fence, next_fence = take(), take()
-  expect(KEYS[4], 'fence', fence)
+  local field = reads and redis.call('HGET', KEYS[4], 'standby_fence') == fence and 'standby_fence' or 'fence'
+  expect(KEYS[4], field, fence)
   if next_fence ~= fence then
-    redis.call('HSET', KEYS[4], 'fence', next_fence)
+    redis.call('HSET', KEYS[4], field, next_fence)
   end
   return take()
 end

@@ -1,0 +1,37 @@
+"""Which scorer should hold a feed, and which should stand by for a large one. All work out the same."""
+
+import hashlib
+from collections.abc import Set
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from competencerank_stream.backends.kafka_redis.store.lease import Places
+
+BYTES_PER_EVENT = 200  # What docs/deployment.md says to allow.
+_CGROUP_FILES = ("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")
+
+
+def holder_of(feed: str, scorers: Set[str]) -> str | None:
+    """When a scorer comes or goes, only its own feeds move."""
+    return max(scorers, key=lambda scorer: hashlib.blake2s(f"{scorer}/{feed}".encode()).digest(), default=None)
+
+
+def due_places(feed: str, scorers: Set[str], present: Places) -> Places:
+    """A large feed takes long to read, so it moves only to its standby, as long as it has one or its holder lives."""
+    first = holder_of(feed, scorers)
+    holder, standby = (worker if worker in scorers else None for worker in (present.holder, present.standby))
+    if not holder or (present.is_ready and standby == first):
+        holder = standby or first
+    return Places(holder, holder_of(feed, scorers - {holder}))
+
+
+def free_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """In bytes, within a container's limit."""
+    free: int = psutil.virtual_memory().available
+    for names in _CGROUP_FILES:
+        with suppress(OSError, ValueError):
+            limit, used = (int((cgroup / name).read_text()) for name in names)
+            free = min(free, limit - used)
+    return free

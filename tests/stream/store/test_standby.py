@@ -1,0 +1,195 @@
+"""A standby reads while the holder rewrites, writes nothing, and knows when what it has read is void."""
+
+import random
+from itertools import islice
+
+import pytest
+
+from competencerank_stream.backends.kafka_redis.scoring import compaction, follower
+from competencerank_stream.backends.kafka_redis.scoring.sharing import due_places, free_memory, holder_of
+from competencerank_stream.backends.kafka_redis.store import lease
+from competencerank_stream.backends.kafka_redis.store.blocks import Block
+from competencerank_stream.backends.kafka_redis.store.lease import Lease, Places, Scrubbed
+from competencerank_stream.backends.kafka_redis.store.scripts import Outdated
+from competencerank_stream.backends.kafka_redis.store.snapshots import pack_snapshot
+from tests.models.networks import START, posts
+from tests.models.test_ranker_properties import messy_feed
+from tests.stream.store.rig import Rig, Scorer
+from tests.stream.worker.feeds import DAY, agrees, chatter, expected_board
+from tests.support.services import read_keys
+
+
+@pytest.fixture(autouse=True)
+def block_by_block(monkeypatch):
+    monkeypatch.setattr(compaction, "_BLOCKS_BETWEEN_MERGES", 1)
+    monkeypatch.setattr(compaction, "_REST", 0)
+    monkeypatch.setattr(lease, "_BLOCKS_AT_ONCE", 1)
+    monkeypatch.setattr(follower, "_LARGE_BYTES", 0)
+
+
+def stand_by(rig):
+    other = Rig(rig.database.connection, rig.window)
+    return Scorer(other, Lease.stand_by(other.member, other.member.state(), "default", waits=False))
+
+
+def take_over(standby):
+    assert standby.lease.take_over(standby.lease.database.state(), waits=False)
+    standby.compactor.distrust()
+
+
+@pytest.mark.parametrize("window", ["all", "12h", "9d"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_standby_gets_the_right_board_whatever_is_rewritten_between_its_reads(connection, window, seed):
+    rng = random.Random(seed)
+    events = [
+        event | {"time": START + (event["time"] - START) * 3600} for event in messy_feed(rng, size=400, seconds=600)
+    ]
+    events.sort(key=lambda event: event["time"] + rng.gauss(0, [DAY / 4, 2 * DAY, 30 * DAY][seed]))
+    rig = Rig(connection, window)
+    holder, done = Scorer(rig), 0
+
+    def ingest():
+        nonlocal done
+        for _ in range(rng.randrange(4)):
+            rig.ingest(events[done : (done := done + rng.randrange(1, 12))])
+
+    def rewrite():
+        holder.board()
+        holder.view.store_snapshot(done, pack_snapshot(holder.ranker.snapshot()))
+        holder.tidy()
+
+    rig.ingest(events[: (done := 20)])
+    standby = stand_by(rig)
+    while done < len(events):
+        ingest()
+        reading = standby.follower.read(standby.lease.latest())
+        for delivery in islice(reading, rng.randrange(4)):
+            standby.ranker.add(delivery.events)
+        ingest()
+        rewrite()
+        for delivery in reading:
+            standby.ranker.add(delivery.events)
+        assert agrees(standby.board(), expected_board(events[:done], window))
+        if rng.random() < 0.3:
+            standby = stand_by(rig)
+
+
+def test_a_standby_changes_nothing_and_leaves_the_holder_its_lease(connection):
+    (rig := Rig(connection)).ingest(chatter(10))
+    holder, standby = Scorer(rig), stand_by(rig)
+    standby.board()
+    labels, before = standby.lease.catalogue(), read_keys(connection)
+    for attempt in (
+        lambda: standby.lease.replace(labels, Block(b"other", 1, False, 0)),
+        lambda: standby.lease.mark_scrubbed(Scrubbed(9, "")),
+        lambda: standby.lease.mark_size(10**9),
+        lambda: standby.view.store_snapshot(2, [b"other"]),
+        lambda: standby.lease.remove(None, None),
+        standby.lease.refill,
+    ):
+        with pytest.raises(Outdated):
+            attempt()
+    assert not standby.lease.take_over(rig.member.state(), waits=True)
+    assert read_keys(connection) == before
+    holder.lease.check()
+    take_over(standby)
+    standby.lease.mark_scrubbed(Scrubbed(1, ""))
+    with pytest.raises(Outdated):
+        holder.lease.check()
+
+
+@pytest.mark.parametrize("fault", ["restore", "refill", "remove", "replaced"])
+def test_what_a_standby_has_read_is_void_after(connection, fault):
+    (rig := Rig(connection)).ingest(chatter(10))
+    holder, standby = Scorer(rig), stand_by(rig)
+    copy = {key: rig.redis.dump(key) for key in read_keys(connection)}
+    standby.board()
+    {
+        "restore": lambda: [rig.redis.restore(key, 0, value, replace=True) for key, value in copy.items()],
+        "refill": holder.lease.refill,
+        "remove": lambda: holder.lease.remove(None, None),
+        "replaced": lambda: stand_by(rig),
+    }[fault]()
+    for attempt in standby.lease.check, lambda: take_over(standby):
+        with pytest.raises(Outdated):
+            attempt()
+
+
+def test_nobody_displaces_the_standby_of_a_dead_holder(connection):
+    (rig := Rig(connection)).ingest(chatter(10))
+    rig.claim()
+    standby, newcomer = stand_by(rig), Rig(connection).member
+    assert not Lease.stand_by(newcomer, newcomer.state(), "default")
+    rig.member.leave()
+    assert not Lease.stand_by(newcomer, newcomer.state(), "default", waits=False)
+    assert standby.lease.take_over(newcomer.state(), waits=True)
+
+
+def test_a_standby_learns_of_posts_that_were_erased_after_it_read_them(connection):
+    rig, post = Rig(connection), {"kind": "post", "id": "forum/gone/1", "time": START, "actor": "gone"}
+    rig.ingest([*chatter(5), post, {"kind": "erase", "actor": "gone", "time": START + 9}])
+    holder, standby = Scorer(rig), stand_by(rig)
+    standby.board()
+    holder.board()
+    holder.tidy()
+    take_over(standby)
+    rig.ingest([{"kind": "like", "id": "l", "time": START + DAY / 2, "actor": "fan", "ref": post["id"]}])
+    standby.board()
+    standby.tidy()
+    assert not any(b"forum/gone" in value for value in read_keys(connection)[standby.lease.keys.blocks])
+
+
+def test_a_large_feed_keeps_its_newest_blocks_apart_so_that_its_standby_gets_no_copies(connection, monkeypatch):
+    monkeypatch.setattr(lease, "LARGE", 100)
+    monkeypatch.setattr(compaction, "_STANDBY_SECONDS", 0)
+    (rig := Rig(connection)).ingest(chatter(100))
+    holder, standby, delivered = Scorer(rig), stand_by(rig), 0
+    holder.board()
+    holder.tidy()
+    standby.board()
+    for number in range(20):
+        rig.ingest(posts([f"new{number}"], START + 100))
+        holder.board()
+        holder.tidy()
+        delivered += sum(len(events) for events, _ in standby.follower.read(standby.lease.latest()))
+    assert delivered == 20
+    assert [label.rows for label in holder.lease.catalogue()] == [119, 1]
+
+
+def test_a_feed_near_the_limit_stays_large(connection):
+    rig = Rig(connection)
+    held, found = rig.claim(), []
+    for share in (0.9, 1, 0.9, 2, 0.5):
+        held.mark_size(int(share * lease.LARGE))
+        found.append(rig.member.state().large.get("default", 0) / lease.LARGE)
+    assert found == [0, 1, 1, 2, 0]
+
+
+def test_who_holds_a_large_feed_and_who_stands_by():
+    scorers = {"a", "b", "c"}
+    first = holder_of("feed", scorers)
+    second = holder_of("feed", scorers - {first})
+    (third,) = scorers - {first, second}
+    for present, due in {
+        Places(None, None): (first, second),
+        Places(first, second, True): (first, second),
+        Places(third, second, True): (third, first),
+        Places(second, first): (second, first),
+        Places(second, first, True): (first, second),
+        Places("dead", third): (third, first),
+        Places("dead", "dead too", True): (first, second),
+    }.items():
+        assert due_places("feed", scorers, present)[:2] == due
+
+
+@pytest.mark.parametrize(
+    "names", [("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")]
+)
+def test_free_memory_ends_at_the_limit_of_a_container(tmp_path, names):
+    (tmp_path / "memory").mkdir()
+    limit, used = (tmp_path / name for name in names)
+    used.write_text("300\n")
+    limit.write_text("max\n")
+    assert free_memory(tmp_path) > 10**6
+    limit.write_text("1000\n")
+    assert free_memory(tmp_path) == 700
