@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from competencerank import Ranker
-from competencerank.window import network
+from competencerank.window import network, responses
 from tests.models.test_ranker_properties import assert_recomputed, messy_feed
 
 
@@ -37,6 +37,7 @@ def interrupt(call, at_line):
 @pytest.mark.parametrize("where", ["board", "add"])
 def test_ctrl_c_anywhere(monkeypatch, where):
     monkeypatch.setattr(network, "_FEW", 0)
+    monkeypatch.setattr(responses, "_FEW_CHANGES", 0)
     events = messy_feed(random.Random(1), size=80)
 
     def interrupted(at_line):

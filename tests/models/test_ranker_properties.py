@@ -4,12 +4,14 @@ import math
 import random
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 from competencerank import Ranker, Settings, Snapshot, explain, replay
 from competencerank.events.objects import decode_objects
 from competencerank.ranking import Archive, Replay, Schedule, scores
 from competencerank.window import network, responses, segments
+from competencerank.window.changes import AUTHOR, POST
 from tests.models.recomputation import recompute_with_posts
 
 START = 1_700_000_000
@@ -21,7 +23,7 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(network, "_FEW", 0)
     monkeypatch.setattr(scores, "_FEW_ACCOUNTS", 0)
     monkeypatch.setattr(responses, "_CHANGES_AT_ONCE", 40)
-    monkeypatch.setattr(responses, "_WORTH_A_THREAD", 50)
+    monkeypatch.setattr(responses, "_FEW_CHANGES", 4)
     monkeypatch.setattr(network, "SEGMENT_ROWS", 16)
     monkeypatch.setattr(segments, "SEGMENT_ROWS", 16)
 
@@ -109,6 +111,22 @@ def test_every_batch_of_a_live_feed(seed):
         if seed % 3 or rng.random() < 0.3:
             assert_recomputed(ranker, events[:done])
     assert_recomputed(ranker, events)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_short_boards_are_right_while_most_responses_wait(seed, monkeypatch):
+    monkeypatch.setattr(responses, "_CHANGES_AT_ONCE", 10_000)
+    events = messy_feed(random.Random(seed), size=700)
+    short, whole = (Ranker(["all", "3m"][seed % 2], lookback="1m") for _ in range(2))
+    for first in range(0, len(events), 25):
+        short.add(events[first : first + 25])
+        whole.add(events[first : first + 25])
+        assert short.query(top=2).leaders == whole.query(top=0).leaders[:2]
+        bounds, changes = short._solve().standings.responses.most_posts, whole.snapshot().standings.responses.changes()
+        exact = np.bincount(np.unique(changes[:, [AUTHOR, POST]], axis=0)[:, 0], minlength=len(bounds))
+        assert (bounds >= exact).all()
+    assert (bounds > exact).any()
+    assert_recomputed(short, events)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -96,7 +96,10 @@ def records_to_skip(builder: Any, records: Any, place: Any, key: Any) -> Any:
 
 @_instruction(numba.void)
 def move(builder: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> None:
-    """Copy items between contiguous arrays, or within one. The ranges may overlap."""
+    """Copy items between contiguous arrays, or within one. The ranges may overlap.
+
+    Use it for a single record too, which Numba would copy byte by byte.
+    """
     target, source, end = (
         builder.gep(target, [to]),
         builder.gep(source, [start]),

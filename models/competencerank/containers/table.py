@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from competencerank.compiled import inline, kernel, prefetch, records_to_skip
+from competencerank.compiled import inline, kernel, move, prefetch, records_to_skip
 from competencerank.containers import Array
 from competencerank.containers.keys import ABSENT, Key, u64
 
@@ -112,7 +112,7 @@ def remove(table: Table, gap: Any) -> None:
     place = _next(table, gap)
     while table.records[place].key != ABSENT:
         home = _home(table, table.records[place].key)
-        table.records[gap] = table.records[place]  # It only counts if the gap moves on, but saves a branch.
+        move(table.records, gap, table.records, place, 1)  # It only counts if the gap moves on, but saves a branch.
         gap += (place - gap) * u64(place - home >= place - gap)  # Unsigned, so that it holds around the table's end.
         place = _next(table, place)
     table.records[gap].key = ABSENT
@@ -121,7 +121,7 @@ def remove(table: Table, gap: Any) -> None:
 
 @kernel
 def _insert_all(table: Table, records: Array) -> None:
-    for record in records:
-        if record.key != ABSENT:
-            table.records[find(table, record.key)] = record
+    for at in range(len(records)):
+        if records[at].key != ABSENT:
+            move(table.records, find(table, records[at].key), records, at, 1)
             table.used[0] += 1

@@ -5,6 +5,7 @@ visitors.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from competencerank.ranking.snapshot import Snapshot
 _SMOOTHING = 5  # posts, so that one lucky post is no high rate
 
 
-def outcomes(standings: Standings) -> dict[str, Array]:
+def outcomes(standings: Standings[Any]) -> dict[str, Array]:
     per_post = _SMOOTHING / (standings.activity + _SMOOTHING)
     return {
         "reach": np.log1p(standings.responders),

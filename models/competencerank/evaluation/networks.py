@@ -8,7 +8,8 @@ from competencerank.containers import Array
 from competencerank.containers.texts import Texts
 from competencerank.ranking.editing import rescored
 from competencerank.ranking.snapshot import Snapshot
-from competencerank.window.responses import AMOUNT, AUTHOR, GIVER, LIKE_EVENTS, POST, REPOST_EVENTS, Responses
+from competencerank.window.changes import AMOUNT, AUTHOR, GIVER, POST
+from competencerank.window.responses import LIKE_EVENTS, REPOST_EVENTS, Responses
 
 _SCRAMBLE = 0x2545F4914F6CDD1D
 

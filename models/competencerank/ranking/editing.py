@@ -9,7 +9,8 @@ from competencerank.containers import Array
 from competencerank.ranking.leaders import NO_CARRIER, is_carried
 from competencerank.ranking.snapshot import Snapshot
 from competencerank.solver.graph import Graph
-from competencerank.window.responses import AUTHOR, GIVER, Responses
+from competencerank.window.changes import AUTHOR, GIVER
+from competencerank.window.responses import Responses
 
 _WITHOUT_BLOCS = WeakKeyDictionary[Snapshot, Snapshot]()  # One solve serves every explanation of a snapshot.
 

@@ -12,6 +12,7 @@ from competencerank.ranking.order import best_first, check_top
 from competencerank.ranking.scores import Standings
 from competencerank.ranking.urls import account_url, post_url
 from competencerank.settings import Order
+from competencerank.window.responses import ResponsesByAccount
 
 NO_CARRIER = -1
 
@@ -20,7 +21,7 @@ class RankedAccounts(Protocol):
     """Standings, and who the accounts at their positions are."""
 
     @property
-    def standings(self) -> Standings: ...
+    def standings(self) -> Standings[ResponsesByAccount]: ...
     @property
     def blocs(self) -> Blocs: ...
     def accounts_of(self, positions: Array) -> Texts: ...

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from competencerank.errors import BadInput, NotConverged
 from competencerank.ranking.order import highest
 from competencerank.ranking.posts import LOUDEST_VOICE, QUIETEST_VOICE, Weights, earnings
 from competencerank.settings import ORDERS, Order, Settings
-from competencerank.window.responses import Responses
+from competencerank.window.responses import ResponsesByAccount
+
+Lists = TypeVar("Lists", bound=ResponsesByAccount, covariant=True)
 
 # The few operations, pairwise means and compensated sums that lead from x to a score round by far less than this.
 _ROUNDING = 256 * float(np.finfo(np.float64).eps)
@@ -46,7 +49,7 @@ def voices(leaderrank: Array, out_links: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Standings:
+class Standings(Generic[Lists]):
     """The ranked accounts' numbers, one array each, and their scores, worked out when first asked for."""
 
     x: Array
@@ -56,7 +59,7 @@ class Standings:
     out_links: Array
     likes: Array
     reposts: Array
-    responses: Responses
+    responses: Lists
     post_ids: Texts  # By the numbers in `responses`.
     settings: Settings
     givers: Array | None = None  # Each account's number as a giver in `responses`, unless that is its position.

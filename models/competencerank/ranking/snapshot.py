@@ -44,7 +44,7 @@ class Snapshot:
     window: Window
     accounts: Texts
     names: Texts  # Empty where an account has none.
-    standings: Standings
+    standings: Standings[Responses]
     indptr: Array
     sources: Array
     carriers: Array  # The one responder that hands on over half of an account's LeaderRank, or -1.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from competencerank.threads import WORK_PER_THREAD, in_background
 from competencerank.times import NEVER, format_time
 from competencerank.window.bounds import Bounds
 from competencerank.window.network import Network
-from competencerank.window.responses import Responses
+from competencerank.window.responses import ListsByPosition, Responses
 
 
 class SolvedNetwork:
@@ -29,7 +30,7 @@ class SolvedNetwork:
     def __init__(self, feed: str, network: Network, bounds: Bounds, settings: Settings) -> None:
         self._network, self._registry = network, network.registry
         counters = network.settle(partial(self._work_on, settings.tolerance))
-        graph, self._nodes, responses = network.graph, counters.node, network.tally.responses.settled()
+        graph, self._nodes = network.graph, counters.node
         solution = graph.solve(settings.tolerance)  # The same, with the accounts that have no links.
         has_spare_nodes = len(self._nodes) < len(solution.x)
         ranked = self._nodes if has_spare_nodes else slice(len(self._nodes))
@@ -41,7 +42,7 @@ class SolvedNetwork:
             out_links=graph.out_degree[ranked],
             likes=counters.likes,
             reposts=counters.reposts,
-            responses=responses.select(ranked),
+            responses=ListsByPosition(network.tally.responses, self._nodes),
             post_ids=self._registry.posts.texts,
             settings=settings,
             givers=self._nodes if has_spare_nodes else None,
@@ -84,7 +85,7 @@ class SolvedNetwork:
         indptr, sources = self._network.graph.adjacency()
         position_of = np.empty(len(indptr), np.int32)
         position_of[self._nodes] = everyone
-        responses = live.responses.copy()
+        responses = live.responses.select(everyone).copy()
         posts = np.empty((len(responses.records), 2), np.int32)
         numbers, authors = posts[: _renumber(responses, position_of, posts)].T
         ids = live.post_ids.select(numbers)  # Not copied: a dictionary never changes the bytes of its heap.
@@ -96,7 +97,14 @@ class SolvedNetwork:
             window=self.window,
             accounts=self.accounts_of(everyone).copy(),
             names=self.names_of(everyone).copy(),
-            standings=replace(live, x=live.x.copy(), responses=responses, post_ids=ids, givers=None, **counters),
+            standings=replace(
+                cast(Standings[Responses], live),
+                x=live.x.copy(),
+                responses=responses,
+                post_ids=ids,
+                givers=None,
+                **counters,
+            ),
             indptr=np.append(indptr[self._nodes], indptr[-1]).astype(np.int64),
             sources=position_of[sources[: indptr[-1]]],
             carriers=self.carriers_of(everyone).astype(np.int32),

@@ -74,7 +74,7 @@ class Network:
         """
         start, registry = self._bounds.start, self.registry
         accounts, posts = registry.accounts.texts.key, registry.posts.texts.key
-        if self._is_mostly_gone(start):
+        if self._is_mostly_gone(start) or not self.tally.responses.is_whole:
             self.discard_counts()
         if any(segment.has_by_ref for segment in self._counted + self._fresh):
             registry.index_posts()
@@ -82,6 +82,7 @@ class Network:
         stale = [(segment.rows, rows_to_recheck(segment, changes, accounts, start)) for segment in self._counted]
         stale = [(rows, which) for rows, which in stale if len(which)]
         tally, gone = self.tally, [(rows.take(which), np.arange(len(which))) for rows, which in stale]
+        is_merge_due = tally.responses.has_many_waiting  # Not for its own changes: a first board is often the only one.
         lost = tally.count_links(gone, -1)
 
         fresh = segments.since(self._fresh, start)
@@ -90,15 +91,18 @@ class Network:
         due += [(segment.rows, everything[: segment.rows.size]) for segment in fresh]
         for rows, which in due:
             resolve(rows, which, registry.lookups, accounts, posts, start, self._bounds.lookback or FOREVER // 2)
-        tally.make_room(due, registry.accounts.size)
+        tally.make_room(due, registry.accounts.size, registry.posts.size)
         gained, linked, numbers = tally.count_links(due, 1), tally.size, registry.posts.table
 
         def count_posts() -> None:
             tally.count_posts(gone, -1, numbers)
             tally.count_posts(due, 1, numbers)
-            tally.responses.settled()
+            if is_merge_due:
+                tally.responses.merge_all()
 
-        finish = in_background(count_posts, sum(len(which) for _, which in gone + due) > _WORTH_A_THREAD)
+        finish = in_background(
+            count_posts, is_merge_due or sum(len(which) for _, which in gone + due) > _WORTH_A_THREAD
+        )
         self.graph.update(linked, *_net_changes(gained, lost))
         kept: list[Segment] = []
         for segment in segments.since(self._counted, start) + fresh:

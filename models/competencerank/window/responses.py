@@ -4,25 +4,26 @@ A record says that a post got an `amount` from a `giver`. Amounts only ever add 
 negative, and the lists do not depend on the order of events.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from competencerank.compiled import inline, kernel, move, prefetch
+from competencerank.compiled import inline, kernel, move
 from competencerank.containers import Array
 from competencerank.containers.keys import u64
 from competencerank.containers.pool import grown
-from competencerank.threads import in_background
+from competencerank.window.changes import AMOUNT, AUTHOR, GIVER, POST, added_up, split
 
 # A `post` below 0 is a stand-in. A `giver` is a responder's node, or one of the four counts below.
 RECORD = np.dtype([("post", "<i4"), ("giver", "<i4"), ("amount", "<u4")])
 LIKE_EVENTS, REPOST_EVENTS, LIKE_TOTAL, REPOST_TOTAL = range(-4, 0)
-# The columns of an int32 array of changes. Amounts wrap around, which keeps a total of 32 bits exact.
-AUTHOR, POST, GIVER, AMOUNT = range(4)
-_AHEAD = 16
-_CHANGES_AT_ONCE, _WORTH_A_THREAD = 1 << 18, 1 << 14
+_FEW_CHANGES, _CHANGES_AT_ONCE = 1 << 12, 1 << 18
+
+
+class ResponsesByAccount(Protocol):
+    @property
+    def most_posts(self) -> Array: ...
+    def select(self, accounts: Array) -> "Responses": ...
 
 
 class Responses(NamedTuple):
@@ -36,8 +37,9 @@ class Responses(NamedTuple):
     @classmethod
     def of(cls, size: int, changes: Array) -> "Responses":
         lists = ResponseLists()
-        lists.change(changes.astype(np.int32), size)
-        return lists.settled()
+        lists.grow(size, 0)
+        lists.merge([changes.astype(np.int32)])
+        return lists.select(np.arange(size))
 
     def select(self, accounts: Array | slice) -> "Responses":
         return Responses(self.start[accounts], self.length[accounts], self.records, self.most_posts[accounts])
@@ -55,7 +57,7 @@ class Responses(NamedTuple):
 class ResponseLists:
     """Each list has a little spare room. One that outgrows it moves to the end, and gaps are closed now and then.
 
-    Many changes are merged by another thread, while the caller goes on counting or solves.
+    Changes wait until their author's list is asked for, since a board needs few lists, or until there are many.
     """
 
     def __init__(self) -> None:
@@ -63,42 +65,58 @@ class ResponseLists:
         self._lists = Responses(np.empty(0, np.int64), numbers, np.empty(0, RECORD), numbers)
         self._room, self._end = numbers, 0
         self._waiting: list[Array] = []
-        self._size = self._waiting_count = 0
-        self._finish_merging: Callable[[], object] | None = None
+        self._counted_for = numbers  # By post: one more than an account whose `most_posts` includes it, or 0.
+        self.is_whole = True  # Not after an interruption.
 
-    def change(self, changes: Array, size: int) -> None:
-        """`size` is the number of accounts."""
-        self._waiting.append(changes)
-        self._size, self._waiting_count = size, self._waiting_count + len(changes)
-        if self._waiting_count >= max(_CHANGES_AT_ONCE, self._end // 8):
-            self.start_merging()
+    @property
+    def most_posts(self) -> Array:
+        return self._lists.most_posts
 
-    def start_merging(self) -> None:
-        if self._waiting:
-            self._wait()
-            merge = partial(self._merge, self._waiting, self._size)
-            self._finish_merging = in_background(merge, self._waiting_count >= _WORTH_A_THREAD)
-            self._waiting, self._waiting_count = [], 0
+    @property
+    def has_many_waiting(self) -> bool:
+        return sum(map(len, self._waiting)) >= self._at_once
 
-    def settled(self) -> Responses:
-        """Valid until the next change."""
-        self.start_merging()
-        self._wait()
-        return self._lists
+    @property
+    def _at_once(self) -> int:
+        return max(_CHANGES_AT_ONCE, self._end // 8)
 
-    def _wait(self) -> None:
-        if self._finish_merging:
-            self._finish_merging()
-            self._finish_merging = None
+    def grow(self, accounts: int, posts: int) -> None:
+        start, length, records, most_posts = self._lists
+        self._lists = Responses(grown(start, accounts), grown(length, accounts), records, grown(most_posts, accounts))
+        self._room, self._counted_for = grown(self._room, accounts), grown(self._counted_for, posts + 1)
 
-    def _merge(self, parts: list[Array], size: int) -> None:
-        start, length, records, posts = self._lists
-        self._lists = Responses(grown(start, size), grown(length, size), records, grown(posts, size))
-        self._room = grown(self._room, size)
-        changes = np.concatenate(parts)
-        parts.clear()
-        combined = np.empty_like(changes)
-        changes = combined[: _combine(changes, _sorting_order(changes), combined)]
+    def change(self, changes: Array, sign: int) -> None:
+        """From rows that were counted in (1) or out (-1)."""
+        _bound_posts(changes, sign, self._counted_for, self.most_posts)
+        before = [self._waiting.pop()] if self._waiting and len(self._waiting[-1]) < _FEW_CHANGES else []
+        self._waiting.append(np.concatenate([*before, changes]))
+
+    def select(self, accounts: Array) -> Responses:
+        """Valid until the next call of any method."""
+        self.is_whole = False
+        if 4 * len(accounts) < len(self._room) and sum(map(len, self._waiting)) > _FEW_CHANGES:
+            is_wanted = np.zeros(len(self._room), bool)
+            is_wanted[accounts] = True
+            due, self._waiting = map(list, zip(*(split(part, is_wanted) for part in self._waiting), strict=True))
+            self.merge(due)
+        else:
+            self.merge_all()
+        self.is_whole = True
+        return self._lists.select(accounts)
+
+    def merge_all(self) -> None:
+        self.merge(self._waiting)
+
+    def merge(self, parts: list[Array]) -> None:
+        """Empties `parts` as it goes, because sorting them all at once would take three times their memory."""
+        while parts:
+            some, count = [], 0
+            while parts and count < self._at_once:
+                some.append(parts.pop(0))
+                count += len(some[-1])
+            self._apply(added_up(np.concatenate(some)))
+
+    def _apply(self, changes: Array) -> None:
         done, self._end = _merge_lists(self._lists, self._room, self._end, changes)
         if done < len(changes):
             length, coming = self._lists.length, np.bincount(changes[done:, AUTHOR], minlength=len(self._room))
@@ -106,6 +124,29 @@ class ResponseLists:
             self._end = int(self._room.sum(dtype=np.int64))
             self._lists = _spread(self._lists, self._room, self._end // 8 + 1024)
             _, self._end = _merge_lists(self._lists, self._room, self._end, changes[done:])
+
+
+class ListsByPosition(NamedTuple):
+    """Changing lists, seen by position among some of their accounts."""
+
+    lists: ResponseLists
+    accounts: Array
+
+    @property
+    def most_posts(self) -> Array:
+        return self.lists.most_posts.take(self.accounts)
+
+    def select(self, accounts: Array) -> Responses:
+        return self.lists.select(self.accounts[accounts])
+
+
+@kernel
+def _bound_posts(changes: Array, sign: int, counted_for: Array, most_posts: Array) -> None:
+    """Keep `most_posts` a bound while changes wait. A post that loses a response may be gone, so it counts anew."""
+    for row in range(len(changes)):
+        author, post = changes[row, AUTHOR], u64(max(changes[row, POST], -1) + 1)
+        most_posts[u64(author)] += (sign > 0) & ((counted_for[post] != author + 1) | (post == 0))
+        counted_for[post] = (author + 1) * (sign > 0)
 
 
 def _spread(responses: Responses, room: Array, spare: int) -> Responses:
@@ -123,64 +164,9 @@ def _copy_lists(source: Responses, target: Responses) -> None:
         move(target.records, target.start[account], source.records, source.start[account], count)
 
 
-def _sorting_order(changes: Array) -> Array:
-    """By author, post and giver. NumPy sorts 64 bits very fast, so each pass takes what fits beside a place."""
-    place_bits, ranges = len(changes).bit_length(), np.empty((2, 3), np.int64)
-    order, keys = np.arange(len(changes)), np.empty(len(changes), np.uint64)
-    for shift in range(0, _lay_out(changes, ranges), 64 - place_bits):
-        _pack(changes, order, ranges, shift, place_bits, keys)
-        keys.sort()
-        keys &= (1 << place_bits) - 1
-        order = order.take(keys.view(np.int64))
-    return order
-
-
-@kernel
-def _lay_out(changes: Array, ranges: Array) -> int:
-    """Each column's lowest value, and the first bit that it takes in one number of all three. Returns its length."""
-    bits = 0
-    for column in range(3):
-        ranges[0, column], ranges[1, column] = 2**31, -(2**31)
-    for row in range(len(changes)):
-        for column in range(3):
-            ranges[0, column] = min(ranges[0, column], changes[row, column])
-            ranges[1, column] = max(ranges[1, column], changes[row, column])
-    for column in (GIVER, POST, AUTHOR):
-        spread, ranges[1, column] = max(ranges[1, column] - ranges[0, column], 0), bits
-        while spread >> bits - ranges[1, column]:
-            bits += 1
-    return bits
-
-
-@kernel
-def _pack(changes: Array, order: Array, ranges: Array, shift: int, place_bits: int, keys: Array) -> None:
-    for place, row in enumerate(order):
-        prefetch(changes, 4 * order[min(place + _AHEAD, len(order) - 1)])
-        key = u64(0)
-        for column in range(3):
-            value, offset = u64(changes[row, column] - ranges[0, column]), ranges[1, column] - shift
-            key |= value << u64(min(max(offset, 0), 63)) >> u64(min(max(-offset, 0), 63))
-        keys[place] = key << u64(place_bits) | u64(place)
-
-
 @inline
 def _order(post: Any, giver: Any) -> Any:
     return (np.int64(post) << 32) + giver
-
-
-@kernel
-def _combine(changes: Array, order: Array, combined: Array) -> int:
-    """Add up the changes of each record, in order. Returns how many do not cancel."""
-    kept = amount = 0
-    for place, row in enumerate(order):
-        prefetch(changes, 4 * order[min(place + _AHEAD, len(order) - 1)])
-        after, differs = order[min(place + 1, len(order) - 1)], np.int64(place + 1 == len(order))
-        for column in range(3):
-            combined[kept, column] = changes[row, column]
-            differs |= changes[row, column] ^ changes[after, column]
-        amount = combined[kept, AMOUNT] = amount + changes[row, AMOUNT]
-        kept, amount = kept + ((differs != 0) & (combined[kept, AMOUNT] != 0)), amount * (differs == 0)
-    return kept
 
 
 @kernel
@@ -219,7 +205,7 @@ def _merge_list(records: Array, start: Any, count: Any, needed: Any, changes: Ar
         post, giver, amount = changes[row, POST], changes[row, GIVER], np.uint32(changes[row, AMOUNT])
         while unread > start and _order(records[unread - 1].post, records[unread - 1].giver) > _order(post, giver):
             unread, written = unread - 1, written - 1
-            records[u64(written)] = records[u64(unread)]
+            move(records, written, records, unread, 1)
         if unread > start and records[unread - 1].post == post and records[unread - 1].giver == giver:
             unread -= 1
             amount = np.uint32(amount + records[unread].amount)

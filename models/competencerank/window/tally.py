@@ -97,7 +97,7 @@ class Tally:
         accounts: Array = self._counts.nodes["account"][nodes]
         return accounts
 
-    def make_room(self, batches: Batches, accounts: int) -> None:
+    def make_room(self, batches: Batches, accounts: int, posts: int) -> None:
         """Call this before counting the rows in."""
         facts, _, totals, nodes, pool, node_of, _ = self._counts
         needs = np.zeros(3, np.int64)
@@ -107,6 +107,7 @@ class Tally:
         nodes = grown(nodes, min(pool.size + more_nodes, max(accounts, pool.size) + len(pool.spare)))
         facts, totals = facts.with_room(more_facts), totals.with_room(more_totals)
         self._counts = self._counts._replace(facts=facts, totals=totals, nodes=nodes, node_of=grown(node_of, accounts))
+        self.responses.grow(len(nodes), posts)
 
     def count_links(self, batches: Batches, sign: int) -> Array:
         """Count rows in (1) or out (-1) as links. Returns those, as target << 32 | source, that came or went."""
@@ -134,7 +135,7 @@ class Tally:
                 self._counts = self._counts._replace(repeats=self._counts.repeats.with_room(len(which)))
             out.sizes[_CHANGES] = 0
             count(self._counts, rows, which, sign, out, *more)
-            self.responses.change(out.changes[: out.sizes[_CHANGES]].copy(), self.size)
+            self.responses.change(out.changes[: out.sizes[_CHANGES]], sign)
         return int(out.sizes[_LINKS])
 
     def counters(self, in_degree: Array, out_degree: Array) -> Counters:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def _parts(pieces: Iterator[bytes]) -> Iterator[dict[str, Array]]:
         yield unpack(b"".join([piece, *pieces]) if piece.startswith(b"\1") else piece, _FORMAT_1)
 
 
-class _WithoutPosts(Standings):
+class _WithoutPosts(Standings[Any]):
     """Format 1 has the network, its names, its counters and two of its scores. The third would come out as 0."""
 
     def competence_plus_at(self, positions: Array) -> Array:
