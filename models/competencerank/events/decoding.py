@@ -19,7 +19,7 @@ from competencerank.events.encoding import encode_lines
 from competencerank.events.faults import FAULTS, FIELDS, LINE_TOO_LONG, MAX_TEXT
 from competencerank.events.scanning.cells import Cells
 from competencerank.events.scanning.lines import count_lines, scan_lines
-from competencerank.events.scanning.rules import Output, Rules
+from competencerank.events.scanning.rules import Output, Rules, blank_output
 from competencerank.settings import DEFAULT_FEED
 from competencerank.times import FOREVER
 
@@ -132,12 +132,9 @@ def check_cells(frame: "pl.DataFrame", *, now: int, serial: int, keep_text: bool
 
 
 def decode_cells(cells: Cells) -> Decoded:
-    heap = np.empty((cells.heap_size + 2 * _PADDING) // 8, np.uint64).view(np.uint8)
-    out = cells.complete(_output(heap, 0, cells.rows, cells.text_count))
-    decoded = _filled(out, cells.rows, cells.text_count, cells.reject_count)
-    if not cells.reject_count:
-        return decoded
-    return decoded.take(np.delete(np.arange(cells.rows), out.rejects[: cells.reject_count, 0]))
+    out = cells.complete()
+    decoded = _filled(out, cells.rows, out.texts.size, cells.rows, cells.rejects)
+    return decoded.take(np.delete(np.arange(cells.rows), cells.rejects[:, 0])) if len(cells.rejects) else decoded
 
 
 def decode_records(data: bytes, sizes: Array, times: Array) -> tuple[Decoded, Array]:
@@ -173,22 +170,11 @@ def _decode(data: bytes | memoryview, rules: Rules) -> Decoded:
     most = min(lines, len(original) // 24 + 1)  # No event is shorter, so blank or bad lines take no room here.
     heap = np.empty(len(original) + _PADDING, np.uint8)
     heap[: len(original)], heap[len(original) :] = original, ord("\n")
-    out = _output(heap, lines, most, (len(TEXT_COLUMNS) + 1) * most)
-    return _filled(out, *(scan_lines(original, rules, out) if lines else (0, 0, 0)))
+    out = blank_output(heap, lines, most, (len(TEXT_COLUMNS) + 1) * most)
+    rows, texts, rejects = scan_lines(original, rules, out) if lines else (0, 0, 0)
+    return _filled(out, rows, texts, lines, out.rejects[:rejects].copy())
 
 
-def _output(heap: Array, lines: int, most: int, texts: int) -> Output:
-    return Output(
-        **{name: np.empty(most, kind) for name, kind in COLUMN_TYPES.items()},
-        feed=np.empty(most, np.int32),
-        line=np.empty(most, np.int32),
-        texts=Texts(heap, np.empty(texts, np.int64), np.empty(texts, np.uint16), np.empty(texts, np.uint64)),
-        rejects=np.empty((lines, 5), np.int64),
-        spans=np.empty(2 * len(FIELDS) + 2, np.int64),
-    )
-
-
-def _filled(out: Output, rows: int, texts: int, rejects: int) -> Decoded:
+def _filled(out: Output, rows: int, texts: int, lines: int, rejects: Array) -> Decoded:
     events = Events(texts=out.texts.select(slice(texts)), **{name: getattr(out, name)[:rows] for name in COLUMN_TYPES})
-    lines, refused = len(out.rejects), out.rejects[:rejects].copy()
-    return Decoded(events, out.feed[:rows], out.line[:rows], lines, refused)
+    return Decoded(events, out.feed[:rows], out.line[:rows], lines, rejects)

@@ -1,9 +1,9 @@
 """Events as Python programs hold them. They become JSON lines or a frame, so that one decoder judges every event."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice, tee
 from typing import Any
 
 import msgspec
@@ -13,6 +13,7 @@ from competencerank.containers import Array
 from competencerank.errors import BadInput
 from competencerank.events.columns import Events
 from competencerank.events.decoding import Decoded, check_cells, decode, decode_cells, is_bare_date
+from competencerank.events.scanning.cells import Cells
 from competencerank.forking import claim_polars, has_lost_polars
 from competencerank.messages import Event
 from competencerank.settings import DEFAULT_FEED
@@ -112,16 +113,17 @@ def _from_table(table: Any, feed: str | None, now: int, serial: int) -> tuple[st
     from competencerank.events.tables.frames import event_blocks
     from competencerank.events.tables.rows import ROW
 
+    def checks(blocks: Iterable[pl.DataFrame]) -> Iterator[Callable[[], Cells]]:
+        first = serial
+        for block in blocks:
+            yield partial(check_cells, block, now=now, serial=first, keep_text=True)
+            first += block.height
+
     try:
-        blocks = list(event_blocks(table, _ROWS_AT_ONCE))
-        firsts = accumulate((block.height for block in blocks), initial=serial)
-        checks = [
-            partial(check_cells, block, now=now, serial=first, keep_text=True)
-            for block, first in zip(blocks, firsts, strict=False)
-        ]
-        checked = list(in_order(checks))
+        blocks, taken = tee(event_blocks(table, _ROWS_AT_ONCE))
+        checked = list(in_order(checks(taken)))
         for block, cells in zip(blocks, checked, strict=True):
-            if cells.reject_count:
+            if len(cells.rejects):
                 _check_rows(decode_cells(cells), block[ROW].to_numpy())
             names = block["feed"].unique(maintain_order=True).cast(pl.String) if "feed" in block else [None]
             feed = _one_feed(feed, [name or feed or DEFAULT_FEED for name in names])

@@ -44,6 +44,8 @@ FORMS = {
     "pandas": lambda: pd.DataFrame(EVENTS),
     "pandas, dated": DATED.to_pandas,
     "pandas, objects": lambda: DATED.to_pandas().astype(object),
+    "pandas, categories": lambda: DATED.to_pandas().assign(text=None).astype("category"),
+    "pandas, categories of numbers": lambda: NUMBERED.to_pandas().astype("category"),
     "pandas, decimals": lambda: pd.DataFrame(EVENTS).assign(id=[Decimal(event["id"]) for event in EVENTS]),
     "pandas, floats": NUMBERED.to_pandas,
     "polars, by R": lambda: FRAME.cast(pl.String).drop("name").fill_null("NA").with_columns(FRAME["name"]),

@@ -16,7 +16,7 @@ from competencerank.containers.keys import u64
 if TYPE_CHECKING:
     import polars as pl
 
-LONGEST_INLINE, MOST_DIGITS = 12, 19
+LONGEST_INLINE = 12
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _HALF, _LOW_HALF = u64(32), _LOW_BYTES[4]
 
@@ -33,9 +33,7 @@ class Column(NamedTuple):
         return len(self.words) == len(self.is_there)
 
     def lengths(self) -> Array:
-        """Of the texts, or at most of the numbers' digits."""
-        if self.has_numbers:
-            return self.is_there & np.int32(MOST_DIGITS)
+        """Of the texts."""
         lengths: Array = self.words.view(np.int32)[::4].copy()
         lengths &= self.is_there
         return lengths
@@ -47,10 +45,11 @@ def chunks_of(series: "pl.Series") -> Iterator[Column]:
 
     for array in filter(len, nanoarrow.c_array_stream(series)):
         view, start, end = array.view(), array.offset, array.offset + len(array)
-        is_there = np.full(len(array), -1, np.int8)
         if array.null_count:
-            bits = np.frombuffer(view.buffer(0), np.uint8)[start >> 3 :]
-            is_there *= np.unpackbits(bits, bitorder="little")[start & 7 :][: len(array)].view(np.int8)
+            bits = np.frombuffer(view.buffer(0), np.uint8)[start >> 3 : end + 7 >> 3]
+            is_there = -np.unpackbits(bits, bitorder="little")[start & 7 :][: len(array)].view(np.int8)
+        else:
+            is_there = np.full(len(array), -1, np.int8)
         width = 1 if series.dtype.is_integer() else 2
         words = np.frombuffer(view.buffer(1), np.uint64)[width * start : width * end]
         yield Column(words, is_there, np.array(array.buffers[2:-1], np.int64))

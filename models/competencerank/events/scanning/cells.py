@@ -10,7 +10,7 @@ from competencerank.containers.dictionary import NOBODY
 from competencerank.containers.keys import key_of, short_key, u64
 from competencerank.containers.texts import Texts
 from competencerank.events.columns import COLUMN_TYPES
-from competencerank.events.faults import FIELDS, MAX_TEXT
+from competencerank.events.faults import FIELDS, FINE, MAX_TEXT
 from competencerank.events.scanning.arrow import (
     LONGEST_INLINE,
     Column,
@@ -20,7 +20,7 @@ from competencerank.events.scanning.arrow import (
     view_at,
     view_length,
 )
-from competencerank.events.scanning.rules import Output, Rules, finish, judge, put_value, read_value, refuse
+from competencerank.events.scanning.rules import Output, Rules, blank_output, finish, judge, put_value, read_value
 from competencerank.events.scanning.values import spell_digits, unix_time
 from competencerank.settings import EXCERPT_LENGTH
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _VALUES = ("kind", "time", "likes", "reposts", "forever")
+_SPARE_WORDS = 4
 _TEXTS = {"id": "id_text", "ref": "ref_text"} | {name: name for name in ("actor", "target", "name", "feed", "text")}
 
 
@@ -39,9 +40,8 @@ class _Values(NamedTuple):
     likes: Array
     reposts: Array
     forever: Array
-    rejects: Array
-    present: Array  # For each row, a bit for each field.
-    bad: Array
+    present: Array  # For each row, a bit for each field; once it is judged, its fault...
+    bad: Array  # ...and the field at fault.
 
 
 class Cells:
@@ -53,8 +53,8 @@ class Cells:
         rows, not_text = frame.height, 0
         columns: dict[str, Array] = {name: np.zeros(rows, COLUMN_TYPES[name]) for name in _VALUES}
         present, bad = np.zeros((2, rows), np.uint16)
-        values = _Values(**columns, rejects=np.empty((rows, 5), np.int64), present=present, bad=bad)
-        self._texts, self.heap_size = dict[str, Column](), 0
+        values = _Values(**columns, present=present, bad=bad)
+        self._texts, self._heap_words = dict[str, Column](), _SPARE_WORDS
         for series in frame.get_columns():
             name, kind = series.name, series.dtype
             if name not in FIELDS or series.null_count() == rows or (name == "text" and not rules.keep_text):
@@ -63,21 +63,26 @@ class Cells:
             not_text |= (kind.is_float() or kind.is_temporal() or kind == pl.Boolean) << field
             if name in _TEXTS:
                 self._texts[name] = column
-                self.heap_size += _mark_texts(column.lengths(), field, values)
+                if column.has_numbers:
+                    self._heap_words += _mark_digits(column, field, values)
+                else:
+                    self._heap_words += _mark_texts(column.lengths(), field, values)
             elif column.has_numbers:  # Only a whole number has its unit still to be found.
                 _put_numbers(column, field, name == "time" and kind.is_integer(), values)
             else:
                 longest = int(column.lengths().max()) if len(column.buffers) else 0
-                scratch = np.empty(longest // 8 + 4, np.uint64)
+                scratch = np.empty(longest // 8 + _SPARE_WORDS, np.uint64)
                 _put_values(column, field, scratch, scratch.view(np.uint8), values)
-        self.rows, self.text_count = rows, rows * len(self._texts)
-        self.reject_count = _judge_rows(values, not_text, rules.needs_id, int(rules.part_times[0]))
-        self._values, self._serial = values, rules.serial
+        self.rejects = np.zeros((_judge_rows(values, not_text, rules.needs_id, int(rules.part_times[0])), 5), np.int64)
+        if len(self.rejects):
+            refused = np.flatnonzero(present)
+            self.rejects[:, 0], self.rejects[:, 3], self.rejects[:, 4] = refused, present[refused], bad[refused]
+        self.rows, self._values, self._serial = rows, columns, rules.serial
 
-    def complete(self, blank: Output) -> Output:
+    def complete(self) -> Output:
         """With a row for each of the frame's, good or bad."""
-        out = blank._replace(**{name: getattr(self._values, name) for name in (*_VALUES, "rejects")})
-        first, at, words = 0, 0, out.texts.heap.view(np.uint64)
+        first, at, words = 0, 0, np.empty(self._heap_words, np.uint64)
+        out = blank_output(words.view(np.uint8), 0, self.rows, self.rows * len(self._texts), **self._values)
         for name, output in _TEXTS.items():
             if column := self._texts.get(name):
                 texts = out.texts.select(slice(first, first + self.rows))
@@ -108,10 +113,9 @@ def _readable(values: "pl.Series") -> "pl.Series":
 @kernel
 def _put_numbers(column: Column, field: int, is_unix: bool, out: _Values) -> None:
     for row in range(len(column.is_there)):
-        if column.is_there[row]:
-            value = int(np.int64(column.words[row]))
-            out.present[row] |= 1 << field
-            out.bad[row] |= put_value(out, row, field, unix_time(abs(value), 0, value < 0) if is_unix else value)
+        value = int(np.int64(column.words[row])) & column.is_there[row]
+        out.present[row] |= column.is_there[row] & 1 << field
+        out.bad[row] |= put_value(out, row, field, unix_time(abs(value), 0, value < 0) if is_unix else value)
 
 
 @kernel
@@ -127,14 +131,21 @@ def _put_values(column: Column, field: int, words: Array, data: Array, out: _Val
 
 @kernel
 def _mark_texts(lengths: Array, field: int, out: _Values) -> int:
-    """Returns how many bytes of heap they need."""
-    size = 0
+    """Returns how many words of heap they need."""
+    words = 0
     for row in range(len(lengths)):
         length = lengths[row]
         out.present[row] |= (length > 0) << field
         out.bad[row] |= (length > MAX_TEXT) << field
-        size += 24 + length * (length > LONGEST_INLINE)
-    return size
+        words += 2 + ((length >> 3) + 1) * (length > LONGEST_INLINE)
+    return words
+
+
+@kernel
+def _mark_digits(column: Column, field: int, out: _Values) -> int:
+    for row in range(len(column.is_there)):
+        out.present[row] |= column.is_there[row] & 1 << field
+    return 3 * len(column.is_there)
 
 
 @kernel
@@ -142,9 +153,8 @@ def _judge_rows(out: _Values, not_text: int, needs_id: bool, now: int) -> int:
     rejects = 0
     for row in range(len(out.present)):
         present, bad = int(np.int64(out.present[row])), int(np.int64(out.bad[row]))
-        fault, field = judge(out, row, present, bad, not_text & present, needs_id, now)
-        if fault:
-            rejects = refuse(out, rejects, (row, 0, 0, fault, field))
+        out.present[row], out.bad[row] = judge(out, row, present, bad, not_text & present, needs_id, now)
+        rejects += out.present[row] != FINE
     return rejects
 
 
@@ -152,16 +162,14 @@ def _judge_rows(out: _Values, not_text: int, needs_id: bool, now: int) -> int:
 def _put_texts(column: Column, words: Array, at: int, texts: Texts) -> int:
     """A text for each row, on the heap's words from `at` on. Returns their end.
 
-    All are first taken to be short, in loops that are plain enough for vector instructions.
+    All are first taken to be short, in a loop that is plain enough for vector instructions.
     """
     rows, short = len(column.is_there), words[at:]
     for row in range(rows):
         first, second = view_at(column, row)
-        short[2 * row], short[2 * row + 1] = inline_text(first, second)
-        texts.length[row] = min(view_length(first), 0xFFFF)
-    for row in range(rows):
-        texts.start[row] = 8 * at + 16 * row
-        texts.key[row] = short_key(short[2 * row], short[2 * row + 1], int(np.int64(texts.length[row])))
+        length, (head, tail) = view_length(first), inline_text(first, second)
+        short[2 * row], short[2 * row + 1], texts.key[row] = head, tail, short_key(head, tail, length)
+        texts.start[row], texts.length[row] = 8 * at + 16 * row, min(length, 0xFFFF)
     at += 2 * rows
     for row in range(rows if len(column.buffers) else 0):
         if texts.length[row] > LONGEST_INLINE:
@@ -174,18 +182,24 @@ def _put_texts(column: Column, words: Array, at: int, texts: Texts) -> int:
 @kernel
 def _put_digits(column: Column, words: Array, at: int, texts: Texts) -> int:
     """The same for numbers that are not negative. Each takes three words, with zeros in front."""
-    rows, eight = len(column.is_there), u64(10**8)
+    rows, eight, own = len(column.is_there), u64(10**8), words[at:]
+    for row in range(rows):  # Alone, since only this step has no vector instructions.
+        value = column.words[row] & u64(np.int64(column.is_there[row]))
+        own[3 * row], own[3 * row + 1], own[3 * row + 2] = value // u64(10**16), value // eight % eight, value % eight
     for row in range(rows):
-        value, first = column.words[row] & u64(np.int64(column.is_there[row])), at + 3 * row
-        words[u64(first + 2)], zeros = spell_digits(value % eight)
-        length = max(8 - zeros, 1)
-        if value >= eight:
-            words[u64(first + 1)], zeros = spell_digits(value // eight % eight)
-            words[u64(first)], more = spell_digits(value // eight // eight)
-            length = 24 - more if more < 8 else 16 - zeros
-        texts.start[row], texts.length[row] = 8 * (first + 3) - length, length & column.is_there[row]
+        own[3 * row], in_top = spell_digits(own[3 * row])
+        own[3 * row + 1], in_middle = spell_digits(own[3 * row + 1])
+        own[3 * row + 2], in_low = spell_digits(own[3 * row + 2])
+        length = 16 + in_top if in_top else 8 + in_middle if in_middle else max(in_low, 1)
+        texts.start[row], texts.length[row] = 8 * (at + 3 * row + 3) - length, length & column.is_there[row]
     for row in range(rows):
-        texts.key[row] = key_of(texts.heap, texts.start[row], int(np.int64(texts.length[row])))
+        length, middle, low = int(np.int64(texts.length[row])), own[3 * row + 1], own[3 * row + 2]
+        zeros = u64(-8 * length & 63)
+        head = middle >> zeros | low << (u64(64) - zeros & u64(63)) if length > 8 else low >> zeros
+        texts.key[row] = short_key(head, low >> zeros, length)
+    for row in range(rows):
+        if texts.length[row] >= 16:
+            texts.key[row] = key_of(texts.heap, texts.start[row], int(np.int64(texts.length[row])))
     return at + 3 * rows
 
 

@@ -10,6 +10,7 @@ from competencerank.containers.dictionary import NOBODY
 from competencerank.containers.keys import key_of, mix, u64
 from competencerank.containers.texts import Texts
 from competencerank.events import faults
+from competencerank.events.columns import COLUMN_TYPES
 from competencerank.events.faults import FIELDS, FINE, MAX_AHEAD, MAX_TEXT, MAX_TOTAL
 from competencerank.events.kinds import DELETE, ERASE, KINDS, LIKE, MENTION, QUOTE, REPOST
 from competencerank.events.scanning.values import excerpt_bytes, read_flag, read_kind, read_time, read_total
@@ -48,6 +49,16 @@ class Output(NamedTuple):
     texts: Texts  # Spans of the scanned buffer.
     rejects: Array  # Per bad line its number, start, end, fault and field.
     spans: Array  # Scratch: the start and length of each field on the current line. Length 0 is absent.
+
+
+def blank_output(heap: Array, lines: int, rows: int, texts: int, **filled: Array) -> Output:
+    kinds = COLUMN_TYPES | {"feed": np.int32, "line": np.int32}
+    return Output(
+        **{name: filled[name] if name in filled else np.empty(rows, kind) for name, kind in kinds.items()},
+        texts=Texts(heap, np.empty(texts, np.int64), np.empty(texts, np.uint16), np.empty(texts, np.uint64)),
+        rejects=np.empty((lines, 5), np.int64),
+        spans=np.empty(2 * len(FIELDS) + 2, np.int64),
+    )
 
 
 class Rules(NamedTuple):
@@ -186,7 +197,7 @@ def accept(out: Output, row: int, texts: int, line: int, rules: Rules) -> int:
 
 
 @inline
-def refuse(out: Any, rejects: int, facts: tuple[int, int, int, int, int]) -> int:
+def refuse(out: Output, rejects: int, facts: tuple[int, int, int, int, int]) -> int:
     for column, value in enumerate(facts):
         out.rejects[rejects, column] = value
     return rejects + 1

@@ -59,13 +59,14 @@ def _eight_digits(word: Any) -> int:
 
 @inline
 def spell_digits(value: Any) -> Any:
-    """A number below 10**8 as a word of eight digits, and how many zeros lead them."""
-    fours = value // u64(10_000) | value % u64(10_000) << u64(32)
+    """A number below 10**8 as a word of eight digits, and how many follow the leading zeros."""
+    upper = value * u64(109_951_163) >> u64(40)  # Divided by 10,000.
+    fours = upper | (value - upper * u64(10_000)) << u64(32)
     hundreds = fours * u64(10_486) >> u64(20) & u64(0x0000007F0000007F)
     pairs = hundreds | (fours - hundreds * u64(100)) << u64(16)
     tens = pairs * u64(103) >> u64(10) & u64(0x000F000F000F000F)
     digits = tens | (pairs - tens * u64(10)) << u64(8)
-    return digits | _ZEROS, np.int64(trailing_zeros(digits) >> u64(3))
+    return digits | _ZEROS, 8 - np.int64(trailing_zeros(digits) >> u64(3))
 
 
 @inline
@@ -150,6 +151,8 @@ def unix_time(digits: int, power: int, is_negative: bool) -> Any:
     """Milliseconds, from a number whose size gives its unit."""
     if digits < 0:
         return NEVER
+    if power == 0 and digits <= 10**14:  # Whole seconds or milliseconds, which nearly all are.
+        return (-digits if is_negative else digits) * (1 if digits > 10**11 else SECOND)
     size = _scale(digits, power)[0]
     time, is_whole = _scale(digits, power + 3 - 3 * ((size > 10**11) + (size > 10**14) + (size > 10**17)))
     return -time - (not is_whole) if is_negative else time

@@ -21,6 +21,7 @@ from competencerank.events.tables.rules import TableRules
 
 _TYPES = {"time": pl.Datetime("ms", "UTC"), "likes": pl.Int64(), "reposts": pl.Int64(), "forever": pl.Boolean()}
 SCHEMA = pl.Schema({name: _TYPES.get(name, pl.String()) for name in FIELDS})
+_BLOCKS_AT_ONCE = 4  # Few enough for the decoder to check them while the rules read the next.
 _HEX_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
@@ -55,7 +56,7 @@ def _series(texts: Texts, indices: Array) -> pl.Series:
 def event_blocks(table: Any, rows: int) -> Iterator[pl.DataFrame]:
     """Blocks of so many rows, held to the rules of tables and numbered in `ROW`. Raises on the first bad one."""
     frame = _known_columns(table).with_row_index(ROW)
-    for block in TableRules.for_frame(place).read([frame], is_last=True):
+    for block in TableRules.for_frame(place).read(frame.iter_slices(_BLOCKS_AT_ONCE * rows), is_last=True):
         if FAULT in block:
             for row, fault in block.drop_nulls(FAULT).head(1).select(ROW, FAULT).rows():
                 raise BadInput(f"{place(row)}: {fault}")
@@ -92,6 +93,9 @@ def _from_pandas(column: Any) -> pl.Series:
     from pandas.api.types import infer_dtype
 
     name = str(column.name)
+    if column.dtype.name == "category":  # Polars would number the categories anew, only to spell them out again.
+        codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
+        return _from_pandas(column.cat.categories.to_series(name=name)).gather(codes)
     if column.dtype.name != "object" or infer_dtype(column) == "string":
         with suppress(ImportError, TypeError):  # Polars takes some of pandas' types only through PyArrow.
             return pl.Series(name, column)

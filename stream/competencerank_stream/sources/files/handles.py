@@ -31,6 +31,8 @@ class CaseHint:
         self._spellings: dict[str, str] = {}
 
     def look_at(self, batch: Decoded) -> None:
+        if not self._left:
+            return
         events = batch.events
         accounts = np.concatenate([events.actor[: self._left], events.target[: self._left]])
         self._left -= min(self._left, len(events))

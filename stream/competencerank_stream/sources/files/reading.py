@@ -130,5 +130,5 @@ def _decoded(chunks: Iterator[tuple[str, Chunk, bool]], keep_text: bool) -> Iter
         work = partial(decode, data, now=now(), serial=serial, keep_text=keep_text)
         running.append((name, chunk, in_background(work)))
         serial += len(data)
-        yield from finished(0 if is_waiting else cores)
+        yield from finished(0 if is_waiting else cores - 1)
     yield from finished(0)

@@ -120,3 +120,12 @@ def test_a_zip_file_is_read_as_its_folder(tmp_path):
         read(write(path, packed[:-30]))
     with pytest.raises(BadInput, match=r"1.csv: the compressed file is damaged"):
         read(write(path, packed[:50] + bytes([packed[50] ^ 1]) + packed[51:]))
+
+
+def test_a_block_that_is_read_in_parts_reports_each_bad_row_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("competencerank_stream.sources.files.tables.table._ROWS_AT_ONCE", 7)
+    lines = ["kind,time,id,actor,target,ref,likes", *FILLER, "post,5,a,bo,,,,surplus", "post,5,b,,,,"]
+    events, notes = read_noting(write(tmp_path / "a", "\n".join(lines) + "\n"), skip_bad=True)
+    assert events.height == len(FILLER)
+    assert [note.split(": ")[0][-3:] for note in notes[:-1]] == [":42", ":43"]
+    assert notes[-1] == "Left out 2 bad of 42 rows."

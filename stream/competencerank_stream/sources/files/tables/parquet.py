@@ -10,7 +10,7 @@ from competencerank.times import SECOND
 from competencerank_stream.sources.files.chunks import Chunk, Run
 from competencerank_stream.sources.files.source import InputFile
 from competencerank_stream.sources.files.tables.headers import read_header
-from competencerank_stream.sources.files.tables.table import ROWS_AT_ONCE, TableBlock, ahead, table_chunks
+from competencerank_stream.sources.files.tables.table import TableBlock, ahead, table_chunks
 from competencerank_stream.sources.formats.headers import no_header
 
 _SLICE = 1 << 18
@@ -35,8 +35,7 @@ def read_parquet(source: InputFile, run: Run) -> Iterator[Chunk]:
         # Polars' own stream of batches reads far ahead of a slow taker.
         starts = range(0, table.select(pl.len()).collect().item(), _SLICE)
         slices = (table.slice(at, _SLICE).select(columns).with_row_index(ROW, at + 1) for at in starts)
-        wholes = ahead(rows.cast({ROW: pl.Int64}).collect() for rows in slices)
-        batches = (TableBlock(part) for whole in wholes for part in whole.iter_slices(ROWS_AT_ONCE))
+        batches = ahead(TableBlock(rows.cast({ROW: pl.Int64}).collect()) for rows in slices)
         yield from table_chunks(batches, header, run, lambda row: f"{source.name}, row {row}")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BadInput(f"{source.name} cannot be read as Parquet: {str(error).splitlines()[0]}") from None

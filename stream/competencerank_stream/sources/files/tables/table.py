@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -13,7 +14,7 @@ from competencerank_stream.sources.files.chunks import Chunk, Run
 from competencerank_stream.sources.files.tables.headers import Header
 from competencerank_stream.sources.files.tables.writing import EventWriter
 
-ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 16
 Part = TypeVar("Part")
 
 
@@ -37,7 +38,7 @@ def table_chunks(
 ) -> Iterator[Chunk]:
     writer, names = EventWriter(run, place), list(header.positions)
     is_empty = pl.all_horizontal(pl.exclude(ROW).is_null())
-    for cells, faults, is_trimmed in batches:
+    for cells, faults, is_trimmed in chain.from_iterable(map(_parts, batches)):
         cells = _without_headers(cells, header, place)
         for text in () if is_trimmed else filter(_may_be_padded, cells.get_columns()):
             cells = cells.with_columns(text.str.strip_chars().replace("", None))
@@ -49,6 +50,14 @@ def table_chunks(
         yield replace(first, rows=cells.height + len(faults), faults=[*faults, *first.faults])
         yield from chunks
     yield from writer.finish()
+
+
+def _parts(block: TableBlock) -> Iterator[TableBlock]:
+    """Several are decoded at once, at 300 bytes a row. A part also has a fixed cost, as has each chunk of a column."""
+    cells, faults, is_trimmed = block
+    for part in cells.iter_slices(_ROWS_AT_ONCE) if cells.height > 3 * _ROWS_AT_ONCE // 2 else [cells]:
+        yield TableBlock(part.rechunk(), faults, is_trimmed)
+        faults = ()
 
 
 def _may_be_padded(column: pl.Series) -> bool:

@@ -17,7 +17,7 @@ from competencerank_stream.sources.files.chunks import Chunk, Run
 from competencerank_stream.sources.files.source import InputFile
 from competencerank_stream.sources.files.tables.headers import HEADER_DEPTH, Header, read_header
 from competencerank_stream.sources.files.tables.sparse_sheets import compacted
-from competencerank_stream.sources.files.tables.table import ROWS_AT_ONCE, TableBlock, table_chunks
+from competencerank_stream.sources.files.tables.table import TableBlock, table_chunks
 from competencerank_stream.sources.formats.headers import no_header
 
 _EXACT = 1e15  # A spreadsheet keeps 15 digits of a number.
@@ -48,9 +48,7 @@ def read_workbook(source: InputFile, run: Run) -> Iterator[Chunk]:
             table = table if is_ods else _unmerged(table, sheet, header, row + 1)
             if not run.options.dates:
                 _check_days(table, partial(place, sheet.name))
-            yield from table_chunks(
-                map(TableBlock, table.iter_slices(ROWS_AT_ONCE)), header, run, partial(place, sheet.name)
-            )
+            yield from table_chunks([TableBlock(table)], header, run, partial(place, sheet.name))
         elif sheet.height:
             skipped.append(repr(sheet.name))
     if not is_read:
