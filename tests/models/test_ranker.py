@@ -11,6 +11,7 @@ from pytest import approx
 
 from competencerank import BadInput, NotConverged, Ranker
 from competencerank.messages import Topology, Window
+from competencerank.window.network import Network
 from tests.models.networks import START, fans, posts, ranker_of, replies
 
 
@@ -121,6 +122,20 @@ def test_bad_settings_are_named(options):
 
 
 @pytest.mark.slow
+def test_a_window_that_was_just_loaded_is_not_tidied_up_when_it_first_moves(monkeypatch):
+    def add(first, count):
+        ranker.add(replies([(f"fan{first + number}", "hub") for number in range(count)], START + first))
+
+    ranker, sweeps = Ranker.live("1d", feed="default"), []
+    add(0, 3000)
+    monkeypatch.setattr(Network, "_sweep", lambda network: sweeps.append(ranker.window))
+    add(-20_000, 3000)
+    add(3600, 1)
+    assert not sweeps
+    add(10_000, 1)
+    assert sweeps == [ranker.window]
+
+
 def test_memory_stays_flat_with_ever_new_accounts():
     ranker, held = Ranker("100s", lookback="100s"), []
 

@@ -64,7 +64,9 @@ class Network:
     def sweep_if_due(self) -> None:
         # A replay is short, so it tidies up only where that saves much memory.
         due = _FEW + self.row_count // 8 if self._forgets else _MANY + self.row_count // 2
-        if self._bounds.start > self._swept_at and self._added - self._added_at_post_sweep > due:
+        # Loading a whole window adds much, and lets nothing expire.
+        least_move = (self._bounds.length or 0) // 16 if self._bounds.slides else 0
+        if self._bounds.start > self._swept_at + least_move and self._added - self._added_at_post_sweep > due:
             self._sweep()
 
     def settle(self, meanwhile: Callable[[Graph], object] = lambda _: None) -> Counters:
