@@ -127,5 +127,6 @@ def test_a_block_that_is_read_in_parts_reports_each_bad_row_once(tmp_path, monke
     lines = ["kind,time,id,actor,target,ref,likes", *FILLER, "post,5,a,bo,,,,surplus", "post,5,b,,,,"]
     events, notes = read_noting(write(tmp_path / "a", "\n".join(lines) + "\n"), skip_bad=True)
     assert events.height == len(FILLER)
-    assert [note.split(": ")[0][-3:] for note in notes[:-1]] == [":42", ":43"]
-    assert notes[-1] == "Left out 2 bad of 42 rows."
+    *faults, summary = notes.splitlines()
+    assert [fault.split(": ")[0][-3:] for fault in faults] == [":42", ":43"]
+    assert summary == "Left out 2 bad of 42 rows."
