@@ -23,11 +23,16 @@ class Texts(NamedTuple):
         return cls(heap, np.zeros(count, np.int64), np.zeros(count, np.uint16), np.zeros(count, np.uint64))
 
     @classmethod
+    def end_to_end(cls, heap: Array, length: Array, key: Array) -> "Texts":
+        start = np.zeros(len(length), np.int64)
+        np.cumsum(length[:-1], dtype=np.int64, out=start[1:])
+        return cls(heap, start, length, key)
+
+    @classmethod
     def unpack(cls, data: bytes | Array, length: Array) -> "Texts":
         """The inverse of `pack`."""
-        texts = cls.blank(len(length), np.concatenate([np.frombuffer(data, np.uint8), np.zeros(8, np.uint8)]))
-        texts.length[:] = length
-        np.cumsum(texts.length[:-1], dtype=np.int64, out=texts.start[1:])
+        heap = np.concatenate([np.frombuffer(data, np.uint8), np.zeros(8, np.uint8)])
+        texts = cls.end_to_end(heap, length.astype(np.uint16), np.empty(len(length), np.uint64))
         if int(texts.length.sum()) != len(data):
             raise ValueError("the lengths do not add up to the texts")
         _fill_keys(texts)

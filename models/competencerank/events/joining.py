@@ -36,9 +36,8 @@ class Joiner:
     def events(self) -> Events:
         parts = [Events.of(0, Texts.of([])), *self._parts]
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMN_TYPES}
-        texts = Texts(*map(np.concatenate, zip(*(part.texts for part in self._parts or parts), strict=True)))
-        np.cumsum(texts.length[:-1], dtype=np.int64, out=texts.start[1:])
-        return Events(texts=texts, **columns)
+        heap, _, length, key = zip(*(part.texts for part in self._parts or parts), strict=True)
+        return Events(texts=Texts.end_to_end(*map(np.concatenate, (heap, length, key))), **columns)
 
 
 @kernel

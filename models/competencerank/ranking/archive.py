@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from competencerank.containers import Array
+from competencerank.containers.keys import ABSENT
 from competencerank.containers.texts import Texts
 from competencerank.events.columns import Events
 from competencerank.events.joining import Joiner
@@ -34,9 +35,12 @@ class _Block:
 
     @classmethod
     def of(cls, events: Events) -> "_Block":
-        absent = Events.of(1, events.texts).columns()
+        """Of a `Joiner`'s events. It holds no column that is empty, or that follows from the others."""
+        absent, (heap, _, length, key) = Events.of(1, events.texts).columns(), events.texts
         used = {name: column for name, column in events.columns().items() if (column != absent[name]).any()}
-        return cls(int(events.time[0]), int(events.time[-1]), partial(_filled, len(events), events.texts, used))
+        if "ref" in used and np.array_equal(events.ref, _keys_at(key, events.ref_text)):
+            del used["ref"]
+        return cls(int(events.time[0]), int(events.time[-1]), partial(_filled, len(events), heap, length, key, used))
 
     def written_to(self, spill: SpillFile) -> "_Block":
         read = spill.write(self.load)
@@ -46,8 +50,14 @@ class _Block:
         return replace(self, load=lambda: (events := self.load()).take(keep(events)))
 
 
-def _filled(rows: int, texts: Texts, columns: dict[str, Any]) -> Events:
-    return replace(Events.of(rows, texts), **columns)
+def _filled(rows: int, heap: Array, length: Array, key: Array, columns: dict[str, Any]) -> Events:
+    if "ref_text" in columns and "ref" not in columns:
+        columns = columns | {"ref": _keys_at(key, columns["ref_text"])}
+    return replace(Events.of(rows, Texts.end_to_end(heap, length, key)), **columns)
+
+
+def _keys_at(keys: Array, indices: Array) -> Array:
+    return np.append(keys, ABSENT).take(indices)
 
 
 @dataclass(frozen=True)
@@ -144,7 +154,8 @@ class _Sorter:
     def take_run(self) -> Iterator[_Block]:
         self._finish_block()
         held, self._held = self._held, []
-        return map(_Block.of, _merged(held))
+        is_in_order = all(block.last <= later.first for block, later in pairwise(held))
+        return iter(held) if is_in_order else map(_Block.of, _merged(held))
 
     def _finish_block(self) -> None:
         if self._room < BLOCK_ROWS:
