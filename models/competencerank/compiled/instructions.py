@@ -64,13 +64,20 @@ def word_at(builder: Any, address: Any) -> Any:
     return builder.load(builder.inttoptr(address, WORD.as_pointer()), align=1)
 
 
-@_instruction(numba.uint64)
-def matches(builder: Any, data: Any, index: Any, value: Any) -> Any:
-    """A bit for each of the 64 bytes from an index on, set where it has the value. All 64 must exist."""
-    vector, places = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(32), 64)
-    found = builder.load(builder.bitcast(builder.gep(data, [index]), vector.as_pointer()), align=1)
-    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), WORD(0))
-    return builder.bitcast(builder.icmp_unsigned("==", found, builder.shuffle_vector(first, first, places(None))), WORD)
+def _comparison(operator: str) -> Any:
+    """A bit for each of the 64 bytes from an index on, set where it compares so with a value. All 64 must exist."""
+
+    def build(builder: Any, data: Any, index: Any, value: Any) -> Any:
+        vector, places = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(32), 64)
+        found = builder.load(builder.bitcast(builder.gep(data, [index]), vector.as_pointer()), align=1)
+        first = builder.insert_element(vector(None), builder.trunc(value, vector.element), WORD(0))
+        values = builder.shuffle_vector(first, first, places(None))
+        return builder.bitcast(builder.icmp_signed(operator, found, values), WORD)
+
+    return _instruction(numba.uint64)(build)
+
+
+matches, below = _comparison("=="), _comparison("<")  # Bytes have a sign here, so all beyond ASCII are below 0.
 
 
 @_instruction(numba.uint64)

@@ -2,8 +2,20 @@
 
 from competencerank.documents.attributes import read_xml_rows
 from competencerank.documents.columns import Documents, KeyPath, KeyTree
-from competencerank.documents.comparing import are_among
+from competencerank.documents.heap import Heap
 from competencerank.documents.matching import first_places
+from competencerank.documents.scanning import PADDING
 from competencerank.documents.splitting import Splitter
+from competencerank.documents.table import TextTable
 
-__all__ = ["Documents", "KeyPath", "KeyTree", "Splitter", "are_among", "first_places", "read_xml_rows"]
+__all__ = [
+    "PADDING",
+    "Documents",
+    "Heap",
+    "KeyPath",
+    "KeyTree",
+    "Splitter",
+    "TextTable",
+    "first_places",
+    "read_xml_rows",
+]

@@ -2,22 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from competencerank.containers import Array
+from competencerank.documents.heap import Heap
 from competencerank.documents.matching import first_beside, group_by_node
-from competencerank.documents.scanning import DEEPEST, PADDING, WRAPPER, Hits, Tree, member_key, scan_documents
+from competencerank.documents.scanning import DEEPEST, PADDING, WRAPPER, Hits, Tree, scan_documents
+from competencerank.documents.spans import name_key
 from competencerank.events.faults import FAULTS
-from competencerank.events.scanning.arrow import from_views
-
-if TYPE_CHECKING:
-    import polars as pl
 
 KeyPath = tuple[str, ...]
 # Hits, and words of the heap, for a byte of text. A block gets room by the last ones' needs, or else for the most.
-_USUAL, _MOST, _MARGIN = (1 / 32, 1 / 8), (1 / 2, 1 / 5), 1.25
+_USUAL, _MOST, _MARGIN = (1 / 32, 1 / 8), (1 / 2, 1 / 2), np.array([1.25, 2])  # A mapping adds to the heap.
 
 
 class KeyTree:
@@ -38,14 +35,9 @@ class KeyTree:
         self.arrays = Tree(
             first_key=np.cumsum([0, *map(len, members)]),
             key_lengths=np.array([sum({1 << len(key.encode()) % 64 for key in keys}) for keys in members], np.uint64),
-            keys=np.array([_key(key) for keys in members for key in keys], np.uint64),
+            keys=np.array([name_key(key) for keys in members for key in keys], np.uint64),
             leads_to=np.array([node for keys in members for node in keys.values()], np.int64),
         )
-
-
-def _key(name: str) -> int:
-    encoded = name.encode(errors="surrogatepass")
-    return int(member_key(np.frombuffer(encoded + bytes(PADDING), np.uint8), 0, len(encoded)))
 
 
 class Documents:
@@ -62,7 +54,7 @@ class Documents:
             parts += (block, cut), (block[cut:] + b"\n" * (PADDING + 1), len(block) - cut)
         stack = np.empty((DEEPEST, 3), np.int64)
         for shares in (key_tree.shares, _MOST):
-            hits, totals = _room(*(int(share * whole) + 64 for share in shares)), (0, 0, 0, 0)
+            hits, totals = _room(*(int(share * whole) + 64 for share in shares)), (0, 1, 0, 0)
             for data, size in parts:
                 totals = scan_documents(np.frombuffer(data, np.uint8), size, key_tree.arrays, hits, stack, totals)
             if totals[0] >= 0:
@@ -70,8 +62,8 @@ class Documents:
         count, used, self.line_count, fractions = totals
         key_tree.shares = np.maximum(np.divide((count, used), whole) * _MARGIN, np.divide(key_tree.shares, _MARGIN))
         self._hits, self._nodes = hits, key_tree.nodes
-        self._views = hits.views.view("V16")
-        hits.views[-2:] = hits.opener[-1] = 0  # What the hit -1 finds.
+        self.heap = Heap(hits.words, used)
+        hits.span[-1] = hits.opener[-1] = 0  # What the hit -1 finds.
         firsts, self._by_node = np.zeros(len(self._nodes) + 3, np.int64), np.empty(count, np.int32)
         group_by_node(hits.node[:count], firsts, self._by_node)
         self._firsts: list[int] = firsts.tolist()
@@ -105,13 +97,13 @@ class Documents:
         found: Array = self._hits.opener.take(hits)
         return found
 
-    def column(self, hits: Array) -> "pl.Series":
-        """As text. A number is as it was written, and an object is null."""
-        views = self._views.take(hits).view(np.uint64)
-        return from_views(self._hits.heap, views, views.view(np.int32)[::4].copy())
+    def column(self, hits: Array) -> Array:
+        """Their spans in `heap`. A number is as it was written, and an object has none."""
+        spans: Array = self._hits.span.take(hits)
+        return spans
 
 
 def _room(count: int, size: int) -> Hits:
     words = np.empty(size, np.uint64)
     node, holder = np.empty((2, count), np.int32)
-    return Hits(node, holder, np.empty(count, np.uint8), np.empty(2 * count, np.uint64), words.view(np.uint8), words)
+    return Hits(node, holder, np.empty(count, np.uint8), np.empty(count, np.int64), words.view(np.uint8), words)

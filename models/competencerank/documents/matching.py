@@ -4,8 +4,10 @@ import numpy as np
 
 from competencerank.compiled import inline, kernel
 from competencerank.containers import Array
-from competencerank.containers.keys import ABSENT, mix, u64
-from competencerank.containers.table import NUMBERED, Table, claim, find
+from competencerank.containers.keys import ABSENT, Key, mix, u64
+from competencerank.containers.table import NUMBERED, Table, claim, expect, find
+
+_AHEAD = 16
 
 
 @kernel
@@ -46,19 +48,26 @@ def first_beside(
 
 
 def first_places(given: Array, asked: Array) -> Array:
-    """Where each number that is asked for first stands among those given, or -1."""
+    """Where each 64-bit number that is asked for first stands among those given, or -1."""
     places = np.empty(len(asked), np.int64)
-    _find_places(Table.empty(NUMBERED, 2 * len(given) + 1), given.astype(np.uint64), asked.astype(np.uint64), places)
+    _find_places(Table.empty(NUMBERED, 2 * len(given) + 1), given, asked, places)
     return places
+
+
+@inline
+def _key(numbers: Array, place: int) -> Key:
+    return mix(numbers[u64(min(place, len(numbers) - 1))]) | u64(1)
 
 
 @kernel
 def _find_places(table: Table, given: Array, asked: Array, places: Array) -> None:
     for place in range(len(given)):
-        key = mix(given[place]) | u64(1)
+        expect(table, _key(given, place + _AHEAD))
+        key = _key(given, place)
         record = table.records[find(table, key)]
         if claim(table, record, key):
             record.number = place
     for row in range(len(asked)):
-        record = table.records[find(table, mix(asked[row]) | u64(1))]
+        expect(table, _key(asked, row + _AHEAD))
+        record = table.records[find(table, _key(asked, row))]
         places[row] = -1 if record.key == ABSENT else record.number

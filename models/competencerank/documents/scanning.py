@@ -1,13 +1,16 @@
 """Finds the values at chosen paths in JSON lines, in one pass. A path leads through lists to each of their items."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from competencerank.compiled import inline, kernel, load_word
+import numpy as np
+
+from competencerank.compiled import below, inline, kernel, load_word, matches, trailing_zeros
 from competencerank.containers import Array
-from competencerank.containers.keys import mix, u64
+from competencerank.containers.keys import u64
+from competencerank.documents.spans import member_key, span_of
 from competencerank.events.faults import NOT_JSON
-from competencerank.events.scanning.arrow import LONGEST_INLINE, view_of
 from competencerank.events.scanning.syntax import (
+    BACKSLASH,
     CLOSE_LIST,
     CLOSE_OBJECT,
     COLON,
@@ -18,6 +21,7 @@ from competencerank.events.scanning.syntax import (
     OPEN_LIST,
     OPEN_OBJECT,
     QUOTE_MARK,
+    SPACE,
     byte,
     first_bytes,
     is_digit,
@@ -33,7 +37,7 @@ from competencerank.events.scanning.syntax import (
 UNREAD, WRAPPER = -1, -2  # Where a key leads, if not to a node: nowhere, or to more keys of the same object.
 FULL = 127  # No fault of a line: the hits need more room.
 DEEPEST = 64
-PADDING = 16
+PADDING = 64
 _NOT_A_NUMBER, _INFINITY = word_of(b"NaN"), word_of(b"Infinity")  # No JSON, but Python writes them.
 
 
@@ -52,9 +56,19 @@ class Hits(NamedTuple):
     node: Array
     holder: Array  # The hit of the object around it. For a document, its line.
     opener: Array  # Its first byte, or 0 for null, "", [] and {}. For a bad line, the fault.
-    views: Array  # Its text, as two words of Arrow's.
-    heap: Array  # The texts that are too long for their views.
+    span: Array  # Of its text, or 0.
+    heap: Array
     words: Array  # The same memory.
+
+
+@inline
+def skip_long_plain(data: Array, at: int) -> int:
+    """As `skip_plain`, which is faster on a word or two."""
+    while True:
+        stops = matches(data, at, QUOTE_MARK) | matches(data, at, BACKSLASH) | below(data, at, SPACE)
+        if stops:
+            return at + int(np.int64(trailing_zeros(stops)))
+        at += 64
 
 
 @kernel
@@ -65,7 +79,7 @@ def _skip_brackets(data: Array, at: int) -> int:
         mark = byte(data, at)
         at += 1
         if mark == QUOTE_MARK:
-            at = skip_plain(data, at)
+            at = skip_long_plain(data, at)
             at = at + 1 if byte(data, at) == QUOTE_MARK else skip_string(data, at)
             if at < 0:
                 return at
@@ -92,9 +106,8 @@ def _copy_text(data: Array, start: int, length: int, is_plain: bool, hits: Hits,
 
 
 @inline
-def _string(data: Array, start: int) -> tuple[int, bool]:
-    """The position after a string, and whether its bytes stand for themselves."""
-    at = skip_plain(data, start)
+def _string(data: Array, at: int) -> tuple[int, bool]:
+    """From the end of its plain start: the position after a string, and whether its bytes stand for themselves."""
     return (at + 1, True) if byte(data, at) == QUOTE_MARK else (skip_string(data, at), False)
 
 
@@ -114,20 +127,11 @@ def _word(data: Array, start: int) -> tuple[int, int, bool]:
     return at, at - start, at != whole and (is_digit(data, start) or byte(data, start) == MINUS)
 
 
-@kernel
-def member_key(data: Array, start: int, length: int) -> Any:
-    """A hash that takes a short name in one step. Eight more bytes must follow."""
-    key, end = u64(length) << u64(59), start + length
-    while end - start > 7:
-        key, start = mix(key ^ load_word(data, start)), start + 8
-    return key ^ load_word(data, start) & (u64(1) << u64(8 * (end - start))) - u64(1)
-
-
 @inline
 def _member(data: Array, at: int, tree: Tree, node: int, hits: Hits, used: int) -> tuple[int, int]:
     """The position of a member's value, and where its key leads."""
     start = at + 1
-    at, is_plain = _string(data, start) if byte(data, at) == QUOTE_MARK else (-NOT_JSON, False)
+    at, is_plain = _string(data, skip_plain(data, start)) if byte(data, at) == QUOTE_MARK else (-NOT_JSON, False)
     length = at - 1 - start if is_plain or at < 0 else _copy_text(data, start, at - 1 - start, False, hits, used)
     if at < 0 or length < 0:
         return at if at < 0 else length, UNREAD
@@ -153,7 +157,7 @@ def _scan_document(
         opener, start, length, is_open, is_plain = byte(data, at), at, 0, False, True
         if opener == QUOTE_MARK:
             start += 1
-            at, is_plain = _string(data, start)
+            at, is_plain = _string(data, skip_long_plain(data, start))
             length = at - 1 - start
         elif opener not in (OPEN_OBJECT, OPEN_LIST):
             at, length, is_fraction = _word(data, at)
@@ -170,15 +174,13 @@ def _scan_document(
             else:
                 at += 1
         if node >= 0 and at >= 0 and not (is_open and opener == OPEN_LIST):
-            is_copied = length > LONGEST_INLINE or not is_plain
-            size = _copy_text(data, start, length, is_plain, hits, used) if is_copied else length
+            size = _copy_text(data, start, length, is_plain, hits, used)
             if size < 0 or count + 2 >= len(hits.node):
                 return -FULL, count, used, 0
-            view = view_of(hits.heap, 8 * used, size) if is_copied else view_of(data, start, size)
             hits.node[u64(count)], hits.holder[u64(count)] = node, holder
             hits.opener[u64(count)] = opener if size or is_open else 0
-            hits.views[u64(2 * count)], hits.views[u64(2 * count + 1)] = view
-            count, used = count + 1, used + (size > LONGEST_INLINE) * ((size + 7) >> 3)
+            hits.span[u64(count)] = span_of(used, size) if size else 0
+            count, used = count + 1, used + ((size + 7) >> 3)
         while not is_open:
             if at < 0 or depth == 0:
                 return at, count, used, fractions

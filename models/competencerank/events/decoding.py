@@ -17,7 +17,7 @@ from competencerank.errors import BadInput
 from competencerank.events.columns import COLUMN_TYPES, TEXT_COLUMNS, Events
 from competencerank.events.encoding import encode_lines
 from competencerank.events.faults import FAULTS, FIELDS, LINE_TOO_LONG, MAX_TEXT
-from competencerank.events.scanning.cells import Cells
+from competencerank.events.scanning.cells import Cells, TextColumns
 from competencerank.events.scanning.lines import count_lines, scan_lines
 from competencerank.events.scanning.rules import Output, Rules, blank_output
 from competencerank.settings import DEFAULT_FEED
@@ -116,7 +116,9 @@ class Decoded:
         return listed
 
 
-def decode(data: "bytes | memoryview | pl.DataFrame", *, now: int, serial: int = 0, keep_text: bool = False) -> Decoded:
+def decode(
+    data: "bytes | memoryview | pl.DataFrame | TextColumns", *, now: int, serial: int = 0, keep_text: bool = False
+) -> Decoded:
     """Decode whole lines or a frame's rows, as of the wall clock `now` in milliseconds. Threads can do so at once.
 
     A line without an id is an event of its own: `serial` plus its line's number must not recur in the same feed.
@@ -126,7 +128,7 @@ def decode(data: "bytes | memoryview | pl.DataFrame", *, now: int, serial: int =
     return decode_cells(check_cells(data, now=now, serial=serial, keep_text=keep_text))
 
 
-def check_cells(frame: "pl.DataFrame", *, now: int, serial: int, keep_text: bool) -> Cells:
+def check_cells(frame: "pl.DataFrame | TextColumns", *, now: int, serial: int, keep_text: bool) -> Cells:
     """The first half of decoding a frame, which finds the bad rows."""
     return Cells(frame, _rules(now, serial, keep_text))
 

@@ -1,13 +1,15 @@
 """Where Kafka and Redis are, and how to log in."""
 
 import re
-import ssl
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from competencerank.errors import BadInput, CompetenceRankError
 from competencerank_stream.config.options import HOST, Secret, option, section
+
+if TYPE_CHECKING:
+    import ssl
 
 MECHANISMS = ("SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN")
 SHORTEST_PSEUDONYM_KEY = 16
@@ -109,7 +111,7 @@ class Connection:
         url = urlsplit(self.redis)
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
 
-    def kafka_tls_context(self) -> ssl.SSLContext | None:
+    def kafka_tls_context(self) -> "ssl.SSLContext | None":
         if not (self.kafka_tls or self.kafka_ca or self.kafka_cert):
             return None
         return tls_context("kafka", self.kafka_ca, self.kafka_cert, self.kafka_key)
@@ -127,7 +129,9 @@ def check_pseudonym_key(key: str | None) -> None:
 
 def tls_context(
     service: str, authorities: str | None, certificate: str | None = None, key: str | None = None
-) -> ssl.SSLContext:
+) -> "ssl.SSLContext":
+    import ssl  # Commands on files would wait for it.
+
     try:
         context = ssl.create_default_context(cafile=authorities)
     except OSError as error:

@@ -3,10 +3,11 @@
 import json
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 
-from competencerank.documents import Documents, KeyTree, are_among
+from competencerank.documents import Documents, Heap, KeyTree
 
 KEYS = ["a", "b", "é\n", "a" * 65]
 PATHS = [("a",), ("b", "a"), ("b", "b", "é\n"), ("a" * 65, "b")]
@@ -37,7 +38,8 @@ def at(value, path):
 
 def found(documents, path):
     hits = documents.hits(path)
-    return list(zip(documents.holders(hits, len(path) + 1).tolist(), documents.column(hits).to_list(), strict=True))
+    texts = documents.heap.series(documents.column(hits))
+    return list(zip(documents.holders(hits, len(path) + 1).tolist(), texts, strict=True))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -79,9 +81,33 @@ def test_what_programs_write_for_nothing_is_nothing():
     assert found(documents, ("a",)) == [(0, None), (1, None)] and documents.faults == [(2, "not valid UTF-8")]
 
 
+TEXTS = [("é" + "ab" * 20)[:size] + end for size in range(30) for end in ("", "x")]
+
+
 def test_a_column_is_compared_as_python_does_at_every_length():
-    texts = [("é" + "ab" * 20)[:size] + end for size in range(30) for end in ("", "x")]
-    column = pl.concat([pl.Series([None, *texts[:9]]), pl.Series(texts[9:])], rechunk=False)
-    for text in texts:
-        assert are_among(column, [text, "no"]).tolist() == [False] + [one == text for one in texts]
-        assert are_among(column, [text], as_starts=True).tolist() == [False] + [one.startswith(text) for one in texts]
+    heap = Heap()
+    column = heap.add(pl.concat([pl.Series([None, *TEXTS[:9]]), pl.Series(TEXTS[9:])], rechunk=False))
+    assert heap.series(column).to_list() == [None, *TEXTS]
+    assert len({0, *heap.keys(column)}) == len(column)
+    assert heap.series(heap.start_of(column, 1)).to_list() == [None, *(text[:1] for text in TEXTS)]
+    other = Heap.fitting([column])
+    assert other.series(copies := other.copy(heap, column)).to_list() == [None, *TEXTS]
+    assert other.keys(copies).tolist() == heap.keys(column).tolist()
+    assert heap.have_any(column, b"xy").tolist() == [False] + ["x" in one for one in TEXTS]
+    for text in TEXTS:
+        assert heap.are_among(column, [text, "no"]).tolist() == [False] + [one == text for one in TEXTS]
+        starting = heap.are_among(column, [text], as_starts=True)
+        assert starting.tolist() == [False] + [one.startswith(text) for one in TEXTS]
+
+
+@pytest.mark.parametrize("separator", ["", " "])
+def test_texts_are_joined_and_listed_as_python_does(separator):
+    chance, heap = random.Random(1), Heap()
+    groups = [chance.choices(TEXTS, k=chance.randrange(5)) for _ in range(300)]
+    items = heap.add(pl.Series([text for group in groups for text in group]))
+    firsts = np.cumsum([0, *map(len, groups)])
+    assert heap.series(heap.joined(items, firsts, separator)).to_list() == [*map(separator.join, groups)]
+    texts, rows = heap.items(lists := heap.listed(items, firsts))
+    assert [heap.series(texts[rows == row]).to_list() for row in range(300)] == groups
+    with pytest.raises(TypeError, match="a list"):
+        heap.keys(lists)

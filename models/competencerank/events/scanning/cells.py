@@ -1,6 +1,8 @@
 """From a frame's cells to rows, a column at a time. They are read where Polars keeps them."""
 
-from typing import TYPE_CHECKING, NamedTuple, cast
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -27,9 +29,21 @@ from competencerank.settings import EXCERPT_LENGTH
 if TYPE_CHECKING:
     import polars as pl
 
+_Sort = Literal["text", "whole", "other"]  # What a column held at first.
 _VALUES = ("kind", "time", "likes", "reposts", "forever")
 _SPARE_WORDS = 4
 _TEXTS = {"id": "id_text", "ref": "ref_text"} | {name: name for name in ("actor", "target", "name", "feed", "text")}
+
+
+class TextColumns(ABC):
+    """Rows of text that are not in Polars."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def views(self, names: Collection[str]) -> dict[str, Column]:
+        """Of those that have values, with `text` cut to its excerpt."""
 
 
 class _Values(NamedTuple):
@@ -47,20 +61,15 @@ class _Values(NamedTuple):
 class Cells:
     """A frame whose rows have been judged. Texts take most of the room, so they are copied only by `complete`."""
 
-    def __init__(self, frame: "pl.DataFrame", rules: Rules) -> None:
-        import polars as pl
-
-        rows, not_text = frame.height, 0
+    def __init__(self, frame: "pl.DataFrame | TextColumns", rules: Rules) -> None:
+        rows, not_text = len(frame), 0
         columns: dict[str, Array] = {name: np.zeros(rows, COLUMN_TYPES[name]) for name in _VALUES}
         present, bad = np.zeros((2, rows), np.uint16)
         values = _Values(**columns, present=present, bad=bad)
         self._texts, self._heap_words = dict[str, Column](), _SPARE_WORDS
-        for series in frame.get_columns():
-            name, kind = series.name, series.dtype
-            if name not in FIELDS or series.null_count() == rows or (name == "text" and not rules.keep_text):
-                continue
-            field, (column,) = FIELDS.index(name), chunks_of(_readable(series).rechunk())
-            not_text |= (kind.is_float() or kind.is_temporal() or kind == pl.Boolean) << field
+        for name, column, sort in _columns(frame, rules.keep_text):
+            field = FIELDS.index(name)
+            not_text |= (sort == "other") << field
             if name in _TEXTS:
                 self._texts[name] = column
                 if column.has_numbers:
@@ -68,7 +77,7 @@ class Cells:
                 else:
                     self._heap_words += _mark_texts(column.lengths(), field, values)
             elif column.has_numbers:  # Only a whole number has its unit still to be found.
-                _put_numbers(column, field, name == "time" and kind.is_integer(), values)
+                _put_numbers(column, field, name == "time" and sort == "whole", values)
             else:
                 longest = int(column.lengths().max()) if len(column.buffers) else 0
                 scratch = np.empty(longest // 8 + _SPARE_WORDS, np.uint64)
@@ -93,6 +102,21 @@ class Cells:
                 getattr(out, output).fill(NOBODY)
         _finish_rows(out, self._serial)
         return out
+
+
+def _columns(frame: "pl.DataFrame | TextColumns", keep_text: bool) -> Iterator[tuple[str, Column, _Sort]]:
+    """The fields that have values."""
+    wanted = {*FIELDS} if keep_text else {*FIELDS} - {"text"}
+    if isinstance(frame, TextColumns):
+        yield from ((name, column, "text") for name, column in frame.views(wanted).items())
+        return
+    import polars as pl
+
+    for series in frame.get_columns():
+        if series.name in wanted and series.null_count() < len(series):
+            kind, (column,) = series.dtype, chunks_of(_readable(series).rechunk())
+            is_other = kind.is_float() or kind.is_temporal() or kind == pl.Boolean
+            yield series.name, column, "other" if is_other else "whole" if kind.is_integer() else "text"
 
 
 def _readable(values: "pl.Series") -> "pl.Series":

@@ -73,7 +73,7 @@ def _code_unit(data: Array, at: int) -> Any:
 
 
 @inline
-def _skip_multibyte(data: Array, at: int) -> int:
+def skip_multibyte(data: Array, at: int) -> int:
     lead = byte(data, at)
     count = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
     # The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
@@ -96,7 +96,7 @@ def skip_string(data: Array, at: int) -> int:
         if stop == QUOTE_MARK:
             return at + 1
         if stop >= 0x80:
-            at = _skip_multibyte(data, at)
+            at = skip_multibyte(data, at)
         elif stop == BACKSLASH and _ESCAPED[byte(data, at + 1)]:
             at += 2
         elif stop == BACKSLASH and byte(data, at + 1) == _LETTER_U and _code_unit(data, at + 2) >= 0:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from competencerank.documents import are_among
 from competencerank.events.tables import ROW
 from competencerank.messages import Event
 from competencerank_stream.sources.collectors.router import EventGroup
@@ -27,7 +26,7 @@ def event_groups(events: pl.DataFrame, needs_text: bool) -> dict[int, EventGroup
     rows = events[ROW].to_numpy()
     firsts = np.flatnonzero(np.diff(rows, prepend=-1))
     if needs_text:
-        places = firsts[are_among(events["kind"], _WRITTEN)[firsts]]
+        places = firsts[events["kind"].is_in(_WRITTEN).to_numpy()[firsts]]
         for place, post in zip(
             places.tolist(), _objects(events[places], PostEvent, PostEvent.__struct_fields__), strict=True
         ):

@@ -37,9 +37,8 @@ class BadRows:
         self._line += batch.line_count
         if self._rejected and (batch.reject_count or chunk.faults):
             reasons = batch.reject_reasons() + Counter(unreadable=len(chunk.faults))
-            self._rejected(
-                reasons, batch.rejects_by_feed(chunk.data if chunk.cells is None else chunk.cells, self._unnamed)
-            )
+            data = chunk.data if (cells := chunk.frame()) is None else cells
+            self._rejected(reasons, batch.rejects_by_feed(data, self._unnamed))
 
     def judge(self, skip_bad: bool) -> None:
         bad, rows = self._bad, max(self._rows, self._bad)

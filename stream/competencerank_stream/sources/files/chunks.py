@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
 from competencerank.containers import Array
+from competencerank.documents import TextTable
 from competencerank_stream.config.reading import ReadOptions
 from competencerank_stream.sources.formats.protocol import Description, column_key
 
@@ -24,7 +25,10 @@ class Chunk:
     origin: Sequence[int] | Array | None = None  # The row of each line.
     rows: int | None = None
     faults: Sequence[tuple[int, str]] = ()  # The rows that the reader itself refused, and why.
-    cells: "pl.DataFrame | None" = None  # A table's events, in place of `data`.
+    cells: "pl.DataFrame | TextTable | None" = None  # A table's events, in place of `data`.
+
+    def frame(self) -> "pl.DataFrame | None":
+        return self.cells.frame() if isinstance(self.cells, TextTable) else self.cells
 
 
 class CrossFileState(Protocol):

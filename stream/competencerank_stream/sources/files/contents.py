@@ -37,8 +37,7 @@ def posts_in(chunk: Chunk, batch: Decoded) -> Iterator[tuple[int, PostEvent]]:
 
 
 def _contents(chunk: Chunk, lines: list[int]) -> Iterator[_Content]:
-    if chunk.cells is not None:
-        cells = chunk.cells
+    if (cells := chunk.frame()) is not None:
         columns = [cells[name][lines] if name in cells else [None] * len(lines) for name in _Content.__struct_fields__]
         yield from map(_Content, *(column if isinstance(column, list) else column.to_list() for column in columns))
         return

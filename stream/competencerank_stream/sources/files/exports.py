@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from competencerank.errors import BadInput
 from competencerank_stream.sources.files.chunks import Chunk, Run
+from competencerank_stream.sources.files.documents.handing import Handover
 from competencerank_stream.sources.formats.catalogue import formats_beside, open_mapped
-from competencerank_stream.sources.formats.protocol import Description, Format
+from competencerank_stream.sources.formats.protocol import Converted, Description, Format, Waiting
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from competencerank_stream.sources.formats.mappings.format import MappedFormat
 
 
-class WaitingEvents(NamedTuple):
-    events: "pl.DataFrame"
+class Held(NamedTuple):
+    waiting: Waiting
     place: Callable[[int], str]
+    first: int  # The line from which its rows count.
     is_exact: bool
 
 
@@ -24,16 +24,17 @@ class Exports:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._formats: dict[str, MappedFormat] = {}
-        self._held: dict[Format, list[WaitingEvents]] = {}
+        self._held: dict[Format, list[Held]] = {}
         self._unread: list[tuple[str, BadInput]] = []
 
     def mapped(self, name: str) -> "MappedFormat":
-        """One for all files, since a format may remember."""
+        """For the next file. It is the same for all, since a format may remember."""
         if name not in self._formats:
             self._formats[name] = open_mapped(name, self._run.options)
+        self._formats[name].begin_file()
         return self._formats[name]
 
-    def hold(self, format: Format, events: WaitingEvents) -> None:
+    def hold(self, format: Format, events: Held) -> None:
         self._held.setdefault(format, []).append(events)
 
     def pass_over(self, file: str, error: BadInput) -> None:
@@ -53,18 +54,8 @@ class Exports:
             self._run.describe(name, format.summary())
 
     def _resolved(self, format: "MappedFormat") -> Iterator[Chunk]:
-        """All in one search of what is known."""
-        import polars as pl
-
-        from competencerank.events.tables import FAULT, ROW
-        from competencerank_stream.sources.files.tables.writing import EventWriter
-
-        held = self._held[format]
-        parts = [waiting.events.with_columns(PART=part) for part, waiting in enumerate(held)]
-        for events in format.resolve(pl.concat(parts, how="diagonal")).partition_by("PART"):
-            _, place, is_exact = held[events["PART"][0]]
-            if is_exact and FAULT not in events:
-                yield Chunk(b"", place, events[ROW].to_numpy(), 0, cells=events)
-            else:
-                yield from (writer := EventWriter(self._run, place)).write(events)
-                yield from writer.finish()
+        held = self._held.pop(format)
+        for part, (events, faults) in zip(held, format.resolve([part.waiting for part in held]), strict=True):
+            handover = Handover(self._run)
+            yield from handover.chunks(part.place, Converted(events, faults, 0, 0, is_exact=part.is_exact), part.first)
+            yield from handover.finish()

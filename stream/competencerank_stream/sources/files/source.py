@@ -55,7 +55,8 @@ class InputFile(ExitStack):
             raise EOFError
         self._on_disk: IO[bytes] | None = None if opener or self.is_pipe or in_zip else file
         stream = opener(file) if opener else file
-        self._rest = self._arriving(file) if self.is_pipe and not opener else iter(partial(stream.read, BLOCK), b"")
+        read = partial(_read_lines, file) if self._on_disk else partial(stream.read, BLOCK)
+        self._rest = self._arriving(file) if self.is_pipe and not opener else iter(read, b"")
         self.first_block = next(self._rest, b"")
         while self.is_waiting and b"\n" not in self.first_block.lstrip() and (more := next(self._rest, b"")):
             self.first_block += more
@@ -90,12 +91,21 @@ class InputFile(ExitStack):
             yield block
 
 
+def _read_lines(file: BufferedReader) -> bytes:
+    """A block that ends with a line, if one ends near enough, spares `whole_lines` a copy."""
+    start = file.tell()
+    file.seek(start + BLOCK)
+    size = BLOCK + len(file.readline(BLOCK))
+    file.seek(start)
+    return file.read(size)
+
+
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """The same bytes, cut at line ends. Of a line far over the limit, only enough is kept to refuse it."""
     start = bytearray()
     for block in blocks:
         if cut := block.rfind(b"\n") + 1:
-            yield b"".join((start, memoryview(block)[:cut]))
+            yield b"".join((start, memoryview(block)[:cut])) if start else block[:cut]
             start.clear()
         if len(start) <= LONGEST_LINE:
             start += memoryview(block)[cut:]

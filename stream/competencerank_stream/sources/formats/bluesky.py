@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from competencerank.documents import Documents
 from competencerank.events import decode
-from competencerank.events.tables import ROW
 from competencerank.times import FOREVER
 from competencerank_stream.config.reading import ReadOptions
 from competencerank_stream.sources.formats.mappings.format import MappedFormat
-from competencerank_stream.sources.formats.mappings.model import Lookup, Mapping
+from competencerank_stream.sources.formats.mappings.model import Mapping
 from competencerank_stream.sources.formats.mappings.recognition import lines_with
 from competencerank_stream.sources.formats.mappings.records import JsonRecords
 from competencerank_stream.sources.formats.protocol import Converted
@@ -43,14 +43,14 @@ class JetstreamFormat(MappedFormat):
             self.resyncs.find_begun(timed(frames))
         if (suspects := self.resyncs.suspects(frames)).is_empty():
             return done
-        return replace(done, events=done.events.remove(pl.col(ROW).is_in(self.resyncs.repeats(timed(suspects)))))
+        return replace(
+            done, events=done.events.where(~np.isin(done.events.numbers, self.resyncs.repeats(timed(suspects))))
+        )
 
 
 def envelopes(documents: Documents) -> pl.DataFrame:
     """What each frame says beside its record, as text."""
-    records = JsonRecords.at(documents, (), lines_with(documents, ()))
-    columns = {path[0]: pl.lit(records.column(Lookup(path)), pl.String) for path in _ENVELOPE}
-    return pl.DataFrame({ROW: records.numbers()}).with_columns(**columns)
+    return JsonRecords.at(documents, (), lines_with(documents, ())).frame({path[0]: path for path in _ENVELOPE})
 
 
 def timed(frames: pl.DataFrame) -> pl.DataFrame:

@@ -5,17 +5,19 @@ from contextlib import suppress
 from io import BytesIO
 
 import msgspec
-import polars as pl
+import numpy as np
 
+from competencerank.documents import TextTable
 from competencerank.errors import BadInput
 from competencerank_stream.config.reading import ReadOptions
 from competencerank_stream.sources.formats.documents import decode
 from competencerank_stream.sources.formats.mappings.format import MappedFormat
-from competencerank_stream.sources.formats.mappings.known import UNKNOWN
+from competencerank_stream.sources.formats.mappings.known import UNKNOWN, Filled
 from competencerank_stream.sources.formats.mappings.model import Mapping
 from competencerank_stream.sources.formats.protocol import Converted
 
 STATUS_FRAMES = ("update", "status.update")
+_SEVERAL = "several statuses have the id that this deletes; keep each server's stream in a file of its own"
 
 
 class MastodonFrame(msgspec.Struct, gc=False):
@@ -60,10 +62,14 @@ class MastodonFormat(MappedFormat):
                 return str(frame.payload).replace("\n", "\t").encode() + b"\n"
         return line
 
-    def resolve(self, waiting: pl.DataFrame) -> pl.DataFrame:
+    def _settled(self, waiting: TextTable, filled: Filled) -> tuple[TextTable, list[tuple[int, str]]]:
         """A parent that was not seen gets an id, or each of its replies would count as a post of its own."""
-        events = super().resolve(waiting)
-        if "target" in events and "ref" in events:
-            unseen = events["target"] + "/" + waiting["ref"].str.strip_prefix(f"{UNKNOWN}uri ")
-            events = events.with_columns(pl.col("ref").fill_null(unseen))
-        return events.drop_nulls("time")  # The deletes of statuses that were not seen.
+        events, heap = filled.events, waiting.heap
+        targets, refs = events.column("target"), events.column("ref")
+        if len(unseen := np.flatnonzero((refs == 0) & (waiting.column("ref") != 0) & (targets != 0))):
+            local = heap.series(waiting.column("ref")[unseen]).str.strip_prefix(f"{UNKNOWN}uri ")
+            refs[unseen] = heap.add(heap.series(targets[unseen]) + "/" + local)
+        is_lost = heap.are_among(events.column("kind"), ["delete"]) & ((refs == 0) | (events.column("time") == 0))
+        # It is no fault that a deleted status was never seen.
+        faults = [(row, _SEVERAL) for row in events.numbers[is_lost & filled.is_disputed].tolist()]
+        return events.where(~is_lost), faults

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import NamedTuple, Protocol
 
+from competencerank.documents import TextTable
 from competencerank.errors import BadInput
-
-if TYPE_CHECKING:
-    import polars as pl
 
 # A row's number is its document's line. If that holds several rows, its place among them stands above these bits.
 LINE_BITS = 32
@@ -42,17 +40,24 @@ class UnknownFields(BadInput):
         self.cause, self.advice, self.paths, self.rows = cause, advice, paths, rows
 
 
+class Waiting(NamedTuple):
+    """Events that lack what another file may tell."""
+
+    events: TextTable
+    file: int  # The number of their own.
+
+
 @dataclass(frozen=True)
 class Converted:
     """A block's events, not yet checked. Lines count from the block's start, at 0."""
 
-    events: "pl.DataFrame"  # `ROW` and a column for each field.
+    events: TextTable  # A column for each field.
     faults: Sequence[tuple[int, str]]  # The rows that the format refused, and why.
     rows: int
     lines: int  # Blank ones too.
     descriptions: Sequence[Description] = ()
-    is_exact: bool = True  # If not, the frame is for the rules of tables, and may have `FAULT`.
-    waiting: "pl.DataFrame | None" = None  # Events that lack what another file may tell. Never if `endless`.
+    is_exact: bool = True  # If not, the events are for the rules of tables.
+    waiting: Waiting | None = None  # Never if `endless`.
 
 
 class Format(Protocol):

@@ -8,14 +8,13 @@ from functools import partial
 import msgspec
 import polars as pl
 
-from competencerank.documents import Documents, KeyPath, KeyTree
+from competencerank.documents import Documents, KeyPath, KeyTree, TextTable
 from competencerank.errors import BadInput
 from competencerank.events import FIELDS
 from competencerank.events.tables import ROW
 from competencerank_stream.config.reading import ReadOptions
 from competencerank_stream.sources.formats.documents import decode
 from competencerank_stream.sources.formats.headers import no_header, plain_layout
-from competencerank_stream.sources.formats.mappings.model import Lookup
 from competencerank_stream.sources.formats.mappings.recognition import lines_with
 from competencerank_stream.sources.formats.mappings.records import JsonRecords
 from competencerank_stream.sources.formats.protocol import TEXT_FIELDS, Converted, column_key
@@ -52,15 +51,13 @@ class NamedFields:
         records = JsonRecords.at(documents, self._rows, lines_with(documents, ()))
         counts = len(records) + len(documents.faults), documents.line_count
         if not len(records):
-            return Converted(pl.DataFrame(schema={ROW: pl.Int64}), documents.faults, *counts)
+            return Converted(TextTable(documents.heap, records.numbers()), documents.faults, *counts)
         if not (layout := plain_layout(header, self._options)):
             raise no_header("read as a table", [header], self._options)
-        found = {key: records.column(Lookup(paths_by_key[key])) for key in layout.columns}
-        cells = pl.DataFrame({ROW: records.numbers()}).with_columns(
-            pl.lit(column, pl.String).str.strip_chars().replace("", None).alias(key) for key, column in found.items()
-        )
+        cells = records.frame({key: paths_by_key[key] for key in layout.columns})
+        cells = cells.with_columns(pl.exclude(ROW).str.strip_chars().replace("", None))
         description = replace(layout.description, ignored=[key for key in header if key not in layout.columns])
-        events = pl.concat(layout.events(cells), how="diagonal")
+        events = TextTable.of(pl.concat(layout.events(cells), how="diagonal"))
         return Converted(events, documents.faults, *counts, [description], is_exact=False)
 
 

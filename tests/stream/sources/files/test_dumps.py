@@ -96,6 +96,14 @@ def test_a_broken_row_of_xml_spoils_only_itself(tmp_path, monkeypatch, block):
     assert "users.xml:6: the row is not valid XML" in said and "users.xml:7: " in said and "2 bad of 5" in said
 
 
+def test_a_dump_that_is_not_utf8_or_has_the_shortest_rows(tmp_path):
+    path = dump(tmp_path, "users", 'Id="7" DisplayName="Zoë"')
+    with pytest.raises(BadInput, match=r"users\.xml: the text is not UTF-8; name the file's encoding"):
+        read(write(path, path.read_bytes().replace("ë".encode(), b"\xeb")))
+    dense = '<users><row Id="7" CreationDate="2020-01-01" DisplayName="A"/>' + '<row Id="1"/>' * 999 + "</users>"
+    assert rows(write(path, dense), fields="actor name") == [("7", "A")]
+
+
 def test_both_versions_of_jetstream(tmp_path):
     subject = {"uri": "at://did:plc:ana/app.bsky.feed.post/1"}
     commit = {"operation": "create", "collection": "app.bsky.feed.like", "rkey": "2", "record": {"subject": subject}}
@@ -134,6 +142,15 @@ FRAMES = [*(("update", json.dumps(one)) for one in [*STATUSES, status("3", "cy")
 def test_mastodon_in_each_shape(tmp_path, files):
     paths = [write(tmp_path / str(number), content) for number, content in enumerate(files)]
     assert counters(paths) == {"ana@b.example": (1, 1, 3, 0), "bo@b.example": (1, 0, 0, 0)}
+
+
+def test_a_local_id_that_two_servers_share_means_the_status_in_the_same_file(tmp_path):
+    ours, theirs = status("1", "ana"), status("1", "cy", uri="https://c.example/1", created_at="2024-01-02T00:00:00Z")
+    rest = [status("2", "bo", in_reply_to_id="1"), {"event": "delete", "payload": "1"}]
+    paths = write(tmp_path / "a", [theirs]), write(tmp_path / "b", [*rest, ours])
+    assert read(*paths).drop_nulls("ref")["kind", "ref"].rows() == [("reply", ours["uri"]), ("delete", ours["uri"])]
+    frame, said = read_noting(write(tmp_path / "both", [theirs, ours, *rest]), skip_bad=True)
+    assert "both:4: several statuses have the id that this deletes" in said and "delete" not in frame["kind"]
 
 
 def test_a_mastodon_parent_that_was_not_saved_is_known_by_its_authors_id(tmp_path):

@@ -14,8 +14,8 @@ from tests.support.jetstream import POST, Network, did, strong
 from tests.support.mastodon import status
 
 
-def as_events(frame, keep_text=False):
-    return [event for group in event_groups(frame, keep_text).values() for event in group]
+def as_events(table, keep_text=False):
+    return [event for group in event_groups(table.frame(), keep_text).values() for event in group]
 
 
 def frame_events(raw, keep_text=False):
@@ -92,7 +92,7 @@ def test_a_deeply_nested_record_is_no_bad_frame():
 )
 def test_what_is_no_frame_is_refused(raw, cause):
     done = open_format("bluesky", ReadOptions()).start(raw)()
-    assert done.events.is_empty() and done.faults == [(0, cause)]
+    assert not done.events and done.faults == [(0, cause)]
 
 
 def test_a_post_says_its_text_only_when_asked():
@@ -133,8 +133,9 @@ def test_a_capture_that_begins_in_a_resync_leaves_its_rest_out_but_keeps_a_threa
 def captured(documents, **options):
     format = open_format("mastodon", ReadOptions(**options))
     blocks = [format.start(json.dumps(document).encode())() for document in documents]
-    frames = [block.events for block in blocks] + [format.resolve(b.waiting) for b in blocks if b.waiting is not None]
-    return [event for frame in frames for event in as_events(frame, options.get("keep_text"))]
+    waited = [events for events, _ in format.resolve([block.waiting for block in blocks if block.waiting])]
+    tables = [block.events for block in blocks] + waited
+    return [event for table in tables for event in as_events(table, options.get("keep_text"))]
 
 
 def test_a_mastodon_capture_in_any_order_makes_no_event_of_an_original_or_of_the_private():
@@ -170,7 +171,7 @@ def test_what_is_no_mastodon_status_is_refused_on_its_own_line():
     post = status(1, "ann")
     documents = [{}, {"event": "update", "payload": post}, {"event": "filters_changed"}, post, post | {"uri": None}]
     done = open_format("mastodon", ReadOptions()).start("\n".join(map(json.dumps, documents)).encode())()
-    assert sorted(line for line, _ in done.faults) == [0, 1, 4] and done.events["id"].to_list() == [post["uri"]]
+    assert sorted(line for line, _ in done.faults) == [0, 1, 4] and done.events.frame()["id"].to_list() == [post["uri"]]
 
 
 def test_an_id_that_two_servers_gave_to_different_accounts_names_neither():

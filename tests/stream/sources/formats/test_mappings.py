@@ -156,7 +156,8 @@ def test_a_built_in_mapping_can_be_extended(tmp_path):
 def test_text_is_read_only_on_request():
     block = json.dumps(json.loads((CASES / "discord-export.json").read_text())).encode()
     plain, wordy = (catalogue.open_format("discord", ReadOptions(keep_text=wanted)) for wanted in (False, True))
-    assert "text" not in plain.start(block)().events and wordy.start(block)().events["text"].to_list() == ["t"] * 3
+    assert "text" not in plain.start(block)().events.columns
+    assert wordy.start(block)().events.frame()["text"].to_list() == ["t"] * 3
 
 
 def test_every_built_in_format_is_offered_and_documented():

@@ -124,7 +124,7 @@ class Jetstream(PlatformReader):
         cursor.time = max(cursor.time, int(dated["time"].to_numpy().max()))
         if (seq := dated["seq"][-1]) and not self._is_v1:
             cursor.marks = {str(self._url): seq}
-        events = self._format.news(done, frames).events.drop("time", strict=False)
+        events = self._format.news(done, frames).events.frame().drop("time", strict=False)
         events = events.join(dated.select(ROW, "time"), ROW, maintain_order="left")
         records = list(event_groups(events, needs_text).values())
         for event in [group[0] for group in records if group[0].kind in ("profile", "erase")]:

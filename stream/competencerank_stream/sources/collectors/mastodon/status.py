@@ -58,7 +58,7 @@ class StatusEvents:
         """Those that have any."""
         if statuses:
             done = self._format.start(b"\n".join(status.line for status in statuses))()
-            for row, events in event_groups(done.events, self._needs_text).items():
+            for row, events in event_groups(done.events.frame(), self._needs_text).items():
                 for event in events:
                     event.time = statuses[row].time
                 yield statuses[row], events

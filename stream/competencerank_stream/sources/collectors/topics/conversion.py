@@ -122,7 +122,7 @@ class Conversion:
             converted = self.format.start(documents.block)()
         except UnknownFields:
             return [Chunk(b"", place, (), faults=[(line, _UNKNOWN) for line in range(len(documents.records))])]
-        events = converted.events
+        events = converted.events.frame()
         if converted.is_exact:
             return [Chunk(b"", place, events[ROW].to_numpy(), faults=converted.faults, cells=events)]
         # A table without times is dated 1970, but here that may be one record that came alone.

@@ -5,20 +5,19 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
 
-from competencerank.events.tables import ROW
 from competencerank.threads import in_order
 from competencerank_stream.sources.files.chunks import Chunk, Run
-from competencerank_stream.sources.files.exports import Exports, WaitingEvents
+from competencerank_stream.sources.files.documents.handing import Handover
+from competencerank_stream.sources.files.exports import Exports, Held
 from competencerank_stream.sources.files.source import LONGEST_LINE, InputFile
-from competencerank_stream.sources.files.tables.writing import EventWriter
 from competencerank_stream.sources.formats.protocol import LINE_BITS, Converted, Format, UnknownFields, line_of
 
 _Started = tuple[Callable[[int], str], Callable[[], Converted]]  # Where a user finds a line, and the result.
-_BLOCKS_AT_ONCE = 4  # Each step of a mapping has a fixed cost, which on one block would be most of the work.
+BLOCKS_AT_ONCE = 4  # Each step of a mapping has a fixed cost, which on one block would be most of the work.
 
 
 def converted(chunks: Iterator[Chunk], format: Format, source: InputFile, run: Run) -> Iterator[Chunk]:
-    first, writer = 1, None
+    first, handover = 1, Handover(run)
     run.site = format.site or run.site
     if source.is_pipe or run.options.endless:  # A block must not wait for later ones, and needs all before it.
         started: Iterator[_Started] = (_start([chunk], format) for chunk in chunks)
@@ -29,21 +28,13 @@ def converted(chunks: Iterator[Chunk], format: Format, source: InputFile, run: R
             place, done = partial(_place, of_line), result()
             for description in done.descriptions:
                 run.describe(source.name, description)
-            faults = [(first + row, cause) for row, cause in done.faults]
-            events = done.events.with_columns(done.events[ROW] + first)
-            if done.is_exact and events.height:
-                yield Chunk(b"", place, events[ROW].to_numpy(), done.rows, faults, events)
-            else:
-                yield Chunk(b"", place, (), done.rows, faults)
-                writer = writer or EventWriter(run, place)
-                yield from writer.write(events)
-            if done.waiting is not None:
-                waiting = done.waiting.with_columns(done.waiting[ROW] + first)
-                run.shared(Exports).hold(format, WaitingEvents(waiting, place, done.is_exact))
+            yield from handover.chunks(place, done, first)
+            if done.waiting:
+                run.shared(Exports).hold(format, Held(done.waiting, place, first, done.is_exact))
             first += done.lines
     except UnknownFields as error:
         raise UnknownFields(f"{source.name}, {error.cause}", error.advice, error.paths, error.rows) from None
-    yield from writer.finish() if writer else ()
+    yield from handover.finish()
 
 
 def _place(of_line: Callable[[int], str], row: int) -> str:
@@ -53,7 +44,7 @@ def _place(of_line: Callable[[int], str], row: int) -> str:
 def _grouped(chunks: Iterator[Chunk]) -> Iterator[list[Chunk]]:
     """A huge block stays alone, as it may start with a line that is too long."""
     for is_huge, alike in groupby(chunks, lambda chunk: len(chunk.data) > LONGEST_LINE):
-        while some := list(islice(alike, 1 if is_huge else _BLOCKS_AT_ONCE)):
+        while some := list(islice(alike, 1 if is_huge else BLOCKS_AT_ONCE)):
             yield some
 
 

@@ -6,20 +6,19 @@ They hold references that XML forbids, such as &#x1B;, so the usual parsers refu
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-import polars as pl
-
-from competencerank.documents import read_xml_rows
+from competencerank.documents import PADDING, TextTable, read_xml_rows
 from competencerank.errors import BadInput
-from competencerank.events.tables import FAULT, ROW
 from competencerank.threads import in_order
-from competencerank_stream.sources.files.bad_rows import ENCODING_ADVICE
 from competencerank_stream.sources.files.chunks import Chunk, Run
+from competencerank_stream.sources.files.documents.converting import BLOCKS_AT_ONCE
+from competencerank_stream.sources.files.documents.handing import Handover
 from competencerank_stream.sources.files.exports import Exports
 from competencerank_stream.sources.files.source import LONGEST_LINE, InputFile
-from competencerank_stream.sources.formats.layouts import Layout
-from competencerank_stream.sources.formats.mappings.values import unescaped
+from competencerank_stream.sources.formats.mappings.format import MappedTable
+from competencerank_stream.sources.formats.mappings.values import converted
 from competencerank_stream.sources.formats.protocol import Converted, Description, column_key
 
 _ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<([\w:-]+)", re.DOTALL | re.IGNORECASE)
@@ -63,35 +62,22 @@ def read_dump(source: InputFile, run: Run) -> Iterator[Chunk]:
 def _chunks(source: InputFile, run: Run, root: str) -> Iterator[Chunk]:
     seen = re.findall(r"""\s(\w+)=["']""", source.head.partition("<row")[2])
     attributes = {column_key(name): name for name in [*_TABLES[root.lower()].split(), *seen]}
-    layout = run.shared(Exports).mapped("stackexchange").layout(attributes)
+    layout = run.shared(Exports).mapped("stackexchange").table(attributes)
     assert layout, "the built-in mappings know these attributes"
     run.describe(source.name, layout.description, [*dict.fromkeys(seen)], layout.columns)
     line, names = 1, {key: attributes[key] for key in layout.columns}
-    works = (partial(_converted, text, names, layout, source.name) for text in _whole_rows(source, root))
+    texts, at_once = _whole_rows(source, root), 1 if source.is_pipe else BLOCKS_AT_ONCE
+    works = (partial(_converted, some, names, layout) for some in iter(lambda: [*islice(texts, at_once)], []))
     for done in (work() for work in works) if source.is_pipe else in_order(works):
-        events, faults = (
-            done.events if done.events.height else None,
-            [(line + row, cause) for row, cause in done.faults],
-        )
-        yield Chunk(b"", source.place, line + done.events[ROW].to_numpy(), done.rows, faults, events)
+        yield from Handover(run).chunks(source.place, done, line)
         line += done.lines
 
 
-def _converted(text: bytes, names: dict[str, str], layout: Layout, file: str) -> Converted:
-    try:
-        text.decode()
-    except UnicodeDecodeError:
-        raise BadInput(f"{file}: the text is not UTF-8; {ENCODING_ADVICE}") from None
-    rows = read_xml_rows(text, [*names.values()])
-    cells = {
-        key: column if key.endswith(("id", "date")) else unescaped(column)
-        for key, column in zip(names, rows.columns, strict=True)
-    }
-    (events,) = layout.events(pl.DataFrame({ROW: rows.lines} | cells).filter(pl.Series(rows.is_whole)))
-    faults = [(row, "the row is not valid XML") for row in rows.lines[~rows.is_whole].tolist()]
-    if FAULT in events:
-        faults += events.drop_nulls(FAULT).select(ROW, FAULT).rows()
-        events = events.filter(pl.col(FAULT).is_null())
+def _converted(texts: list[bytes], names: dict[str, str], layout: MappedTable) -> Converted:
+    rows = read_xml_rows(texts, [*names.values()])
+    cells = {key: converted(rows.heap, column, "unescaped") for key, column in zip(names, rows.columns, strict=True)}
+    events, made = layout.apply(TextTable(rows.heap, rows.lines, cells).where(rows.is_whole))
+    faults = [(row, "the row is not valid XML") for row in rows.lines[~rows.is_whole].tolist()] + made.faults()
     return Converted(events, faults, len(rows.lines), rows.line_feeds)
 
 
@@ -100,9 +86,9 @@ def _whole_rows(source: InputFile, root: str) -> Iterator[bytes]:
     rest = b""
     for block in source.blocks():
         if (cut := block.rfind(b"<row")) >= 0:
-            yield b"".join((rest, memoryview(block)[:cut]))
+            yield b"".join((rest, memoryview(block)[:cut], bytes(PADDING)))
         if len(rest := block[cut:] if cut >= 0 else rest + block) > LONGEST_LINE:
             raise BadInput(f"{source.name}: a row is over 64 MiB")
     if not re.search(rf"</{root}\s*>|<{root}\s*/>".encode(), rest):
         raise BadInput(f"{source.name}: the file ends early")
-    yield rest
+    yield rest + bytes(PADDING)

@@ -1,19 +1,17 @@
 """A format made of mappings. Each document, or each table, goes to the first of them that recognises it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from competencerank.containers import Array
-from competencerank.documents import Documents, KeyPath
-from competencerank.events.tables import FAULT, ROW
+from competencerank.documents import Documents, KeyPath, TextTable
 from competencerank_stream.config.reading import ReadOptions
-from competencerank_stream.sources.formats.layouts import Layout
-from competencerank_stream.sources.formats.mappings.events import RuleFrames, apply, in_order
-from competencerank_stream.sources.formats.mappings.known import KnownValues, are_waiting
+from competencerank_stream.sources.formats.mappings.events import BECAUSE, Made
+from competencerank_stream.sources.formats.mappings.known import Filled, KnownValues, are_waiting
 from competencerank_stream.sources.formats.mappings.model import Mapping, Predicate, RowRule, Value, paths_of
 from competencerank_stream.sources.formats.mappings.recognition import (
     column_for,
@@ -23,9 +21,22 @@ from competencerank_stream.sources.formats.mappings.recognition import (
     select,
 )
 from competencerank_stream.sources.formats.mappings.records import JsonRecords, TableRecords
-from competencerank_stream.sources.formats.protocol import Converted, Description
+from competencerank_stream.sources.formats.protocol import Converted, Description, Waiting
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from competencerank_stream.sources.formats.layouts import Layout
 
 _NO_WRITER = "the files do not say who wrote this; read the whole export, or give the account with --fill actor=ID"
+
+
+class MappedTable(NamedTuple):
+    """How a table is read. `apply` takes the cells of `columns`."""
+
+    columns: list[str]
+    apply: Callable[[TextTable], tuple[TextTable, Made]]
+    description: Description
 
 
 class MappedFormat:
@@ -47,17 +58,32 @@ class MappedFormat:
         self._seen: set[KeyPath] = set()
         self._counts: list[tuple[int, int]] = []  # Of rows, and of those that gave something. Threads only append.
 
-    def layout(self, header: Collection[str]) -> Layout | None:
+    def begin_file(self) -> None:
+        self._known.file += 1
+
+    def layout(self, header: Collection[str]) -> "Layout | None":
+        """As `table`, for frames."""
+        from competencerank.events.tables import FAULT, ROW
+        from competencerank_stream.sources.formats.layouts import Layout
+
+        def events(cells: "pl.DataFrame") -> "list[pl.DataFrame]":
+            assert table
+            good, made = table.apply(TextTable.of(cells[[name for name in (ROW, *table.columns) if name in cells]]))
+            return [made.in_order([good, *made.refuse]).frame().rename({BECAUSE: FAULT}, strict=False)]
+
+        return (table := self.table(header)) and Layout(table.columns, events, table.description)
+
+    def table(self, header: Collection[str]) -> MappedTable | None:
         """For a table whose header has these keys."""
         for mapping in self.mappings:
-            layout, fields = self._layout_by(mapping, header), _fields(mapping.rules, ())
+            table, fields = self._table_by(mapping, header), _fields(mapping.rules, ())
             needed = [name for name in ("time", "actor") if fields.get(name) and name not in self._options.fill]
-            is_enough = layout.columns and all(name in layout.description.fields for name in needed)
+            is_enough = table.columns and all(name in table.description.fields for name in needed)
             if fits_header(mapping, header) if mapping.recognise else is_enough and "table" in mapping.reads:
-                return layout
+                return table
         return None
 
-    def _layout_by(self, mapping: Mapping, header: Collection[str]) -> Layout:
+    def _table_by(self, mapping: Mapping, header: Collection[str]) -> MappedTable:
         rules = tuple(rule for rule in mapping.rules if () in rule.rows)
         columns = {
             path: column_for(path, mapping.synonyms, header) for rule in rules for path in mapping.paths(rule, ())
@@ -67,14 +93,14 @@ class MappedFormat:
             name: [column for path in paths if (column := columns[path])] for name, paths in _fields(rules, ()).items()
         }
 
-        def events(cells: pl.DataFrame) -> list[pl.DataFrame]:
-            made = RuleFrames([], [], [])
-            apply(mapping, rules, TableRecords(cells, mapping.synonyms), cells[ROW].to_numpy(), made)
-            self._count(cells.height, frame := in_order(made.event + made.refuse))
-            return [frame]
+        def apply(cells: TextTable) -> tuple[TextTable, Made]:
+            made = Made(cells.heap)
+            made.apply(mapping, rules, TableRecords(cells, mapping.synonyms), cells.numbers)
+            self._count(len(cells) - sum(map(len, made.refuse)), events := made.in_order(made.event))
+            return events, made
 
         description = Description(mapping.about, {name: found for name, found in fields.items() if found})
-        return Layout(list(dict.fromkeys(filter(None, columns.values()))), events, description)
+        return MappedTable(list(dict.fromkeys(filter(None, columns.values()))), apply, description)
 
     def start(self, *blocks: bytes) -> Callable[[], Converted]:
         done = self.convert(self.scan(*blocks))
@@ -85,7 +111,7 @@ class MappedFormat:
 
     def convert(self, documents: Documents) -> Converted:
         is_left = lines_with(documents, ())
-        rows, made, descriptions = is_left.astype(np.int64), RuleFrames([], [], []), []
+        rows, made, descriptions = is_left.astype(np.int64), Made(documents.heap), []
         for mapping in self._for_json:
             if (is_ours := is_left & recognised(documents, mapping)).any():
                 is_left &= ~is_ours
@@ -95,11 +121,17 @@ class MappedFormat:
             is_left[documents.holders(hits[documents.openers(hits) == 0], len(path) + 1)] = False
         unmarked = f"it lacks the fields that mark the format {self._name}"
         faults = [(line, unmarked) for line in np.flatnonzero(is_left).tolist()]
-        faults += [fault for frame in made.refuse for fault in frame.rows()]
-        self._count(int(rows.sum()) - len(faults), events := in_order(made.event))
+        faults += made.faults()
+        self._count(int(rows.sum()) - len(faults), events := made.in_order(made.event))
         faults += documents.faults
-        self._known.add(made.known)
-        events, waiting = self._parted(events)
+        for known in made.known:
+            self._known.add(known)
+        waiting, is_waiting = None, are_waiting(events)
+        if is_waiting.any() and self._options.endless:
+            events, lost = next(self.resolve([Waiting(events, self._known.file)]))
+            faults += lost
+        elif is_waiting.any():
+            events, waiting = events.where(~is_waiting), Waiting(events.where(is_waiting).copy(), self._known.file)
         counts = int(rows.sum()) + len(documents.faults), documents.line_count
         is_exact = self._is_builtin and not (documents.has_fractions or self._options.dates or self._options.fill)
         return Converted(events, faults, *counts, descriptions, is_exact, waiting)
@@ -112,16 +144,16 @@ class MappedFormat:
             notes = unseen if used else ["no row gave an event; check `rows` and each `when`"]
         return Description(self._name, notes=notes, eventless_rows=rows - used)
 
-    def resolve(self, waiting: pl.DataFrame) -> pl.DataFrame:
-        """With what is known by now, and a `FAULT` where the writer is not."""
-        events = self._known.fill(waiting)
-        if "actor" in events and events["actor"].null_count() > waiting["actor"].null_count():
-            is_lost = events["actor"].is_null() & waiting["actor"].is_not_null()
-            return events.with_columns(pl.when(is_lost).then(pl.lit(_NO_WRITER)).alias(FAULT))
-        return events
+    def resolve(self, waiting: Sequence[Waiting]) -> Iterator[tuple[TextTable, list[tuple[int, str]]]]:
+        """The events of each with what is known by now, and the rows that must be refused for what is not."""
+        return map(self._settled, (events for events, _ in waiting), self._known.fill(waiting))
 
-    def _count(self, rows: int, events: pl.DataFrame) -> None:
-        used = int(np.count_nonzero(np.diff(events[ROW].to_numpy(), prepend=-1)))
+    def _settled(self, waiting: TextTable, filled: Filled) -> tuple[TextTable, list[tuple[int, str]]]:
+        is_lost = (filled.events.column("actor") == 0) & (waiting.column("actor") != 0)
+        return filled.events.where(~is_lost), [(row, _NO_WRITER) for row in waiting.numbers[is_lost].tolist()]
+
+    def _count(self, rows: int, events: TextTable) -> None:
+        used = int(np.count_nonzero(np.diff(events.numbers, prepend=-1)))
         self._counts.append((rows, min(used, rows)))
         if self._options.endless:  # Nobody will ask.
             self._counts.clear()
@@ -136,16 +168,7 @@ class MappedFormat:
             f"`{name}` ({'.'.join(paths[0])})" for name, paths in fields.items() if paths and not self._seen & {*paths}
         ]
 
-    def _parted(self, events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        if not (is_waiting := are_waiting(events)).any():
-            return events, None
-        if not self._options.endless:
-            return events.filter(~is_waiting), events.filter(is_waiting)
-        return self.resolve(events).drop(FAULT, strict=False), None
-
-    def _apply(
-        self, mapping: Mapping, documents: Documents, is_ours: Array, counts: Array, made: RuleFrames
-    ) -> Description:
+    def _apply(self, mapping: Mapping, documents: Documents, is_ours: Array, counts: Array, made: Made) -> Description:
         by_rows, fields = defaultdict[tuple[KeyPath, ...], list[RowRule]](list), defaultdict[str, list[str]](list)
         for rule in mapping.rules:
             by_rows[rule.rows].append(rule)
@@ -157,7 +180,7 @@ class MappedFormat:
                 if len(records):
                     if path and any(rule.role != "known" for rule in rules):
                         np.maximum(counts, np.bincount(records.lines(), minlength=len(counts)), out=counts)
-                    apply(mapping, rules, records, records.numbers(), made)
+                    made.apply(mapping, rules, records, records.numbers())
                     for name, paths in _fields(tuple(rules), path).items():
                         self._seen.update(found := list(filter(documents.has, paths)))
                         fields[name] += map(".".join, found)

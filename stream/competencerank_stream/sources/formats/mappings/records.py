@@ -1,17 +1,20 @@
 """Rows of a table and objects in JSON, as one thing that gives columns."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
-import polars as pl
 
 from competencerank.containers import Array
-from competencerank.documents import Documents, KeyPath
+from competencerank.documents import Documents, Heap, KeyPath, TextTable
 from competencerank_stream.sources.formats.mappings.model import Lookup
 from competencerank_stream.sources.formats.mappings.recognition import column_for
 from competencerank_stream.sources.formats.protocol import LINE_BITS
 
-Column = pl.Series | None  # None if no record has a value, which spares most of a mapping's work on most blocks.
+if TYPE_CHECKING:
+    import polars as pl
+
+Column = Array | None  # Spans, or None if no record has a value, which spares most of a mapping's work on most blocks.
 
 
 class Items(NamedTuple):
@@ -23,10 +26,12 @@ class Items(NamedTuple):
 
 
 class Records(Protocol):
+    heap: Heap
+
     def __len__(self) -> int: ...
 
     def column(self, lookup: Lookup) -> Column:
-        """Text, or null. Of a list it has the first."""
+        """Of a list it has the first."""
 
     def openers(self, lookup: Lookup) -> Array | None:
         """The first byte of each record's value in JSON, or 0."""
@@ -35,15 +40,14 @@ class Records(Protocol):
 
 
 class TableRecords:
-    def __init__(self, cells: pl.DataFrame, synonyms: dict[str, list[str]]) -> None:
-        self._cells, self._synonyms = cells, synonyms
+    def __init__(self, cells: TextTable, synonyms: dict[str, list[str]]) -> None:
+        self.heap, self._cells, self._synonyms = cells.heap, cells, synonyms
 
     def __len__(self) -> int:
-        return self._cells.height
+        return len(self._cells)
 
     def column(self, lookup: Lookup) -> Column:
-        name = column_for(lookup.keys, self._synonyms, self._cells.columns)
-        return self._cells[name].cast(pl.String) if name and self._cells[name].count() else None
+        return self._cells.columns.get(column_for(lookup.keys, self._synonyms, self._cells.columns) or "")
 
     def openers(self, lookup: Lookup) -> None:
         return None
@@ -56,7 +60,7 @@ class JsonRecords:
     """The values `hits`, which lie at `path`."""
 
     def __init__(self, documents: Documents, path: KeyPath, hits: Array) -> None:
-        self._documents, self._path, self._hits = documents, path, hits
+        self._documents, self._path, self._hits, self.heap = documents, path, hits, documents.heap
 
     @classmethod
     def at(cls, documents: Documents, path: KeyPath, is_wanted: Array, with_empty: bool = False) -> "JsonRecords":
@@ -82,6 +86,12 @@ class JsonRecords:
 
     def column(self, lookup: Lookup) -> Column:
         return None if (hits := self._first(lookup)) is None else self._documents.column(hits)
+
+    def frame(self, paths: Mapping[str, KeyPath]) -> "pl.DataFrame":
+        """`ROW`, and the values at these paths."""
+        found = {name: self.column(Lookup(path)) for name, path in paths.items()}
+        columns = {name: np.zeros(len(self), np.int64) if one is None else one for name, one in found.items()}
+        return TextTable(self.heap, self.numbers(), columns).frame()
 
     def openers(self, lookup: Lookup) -> Array | None:
         return None if (hits := self._first(lookup)) is None else self._documents.openers(hits)
