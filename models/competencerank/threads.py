@@ -75,7 +75,14 @@ def in_background(work: Callable[[], Result], is_worth_it: bool = True) -> Calla
     if job:
         _unfinished.add(job)
         job.add_done_callback(_unfinished.discard)
-    return cache(lambda: work() if job is None or job.cancel() else job.result())
+    results: list[Result] = []  # Wrapping with `cache` takes longer than a small feed's work.
+
+    def result() -> Result:
+        if not results:
+            results.append(work() if job is None or job.cancel() else job.result())
+        return results[0]
+
+    return result
 
 
 def on_free_cores(works: Sequence[Callable[[], object]]) -> list[Future[object]]:

@@ -65,9 +65,9 @@ class Events:
     def span(self) -> tuple[int, int] | None:
         """The first and last time among the events that set a window's bounds, if there are any."""
         times, timed = self.time, self.kind < ERASE
-        if not timed.all():
+        if np.count_nonzero(timed) < len(times):
             times = times[timed]
-        return (int(times.min()), int(times.max())) if len(times) else None
+        return (times.item(times.argmin()), times.item(times.argmax())) if len(times) else None
 
     def with_post_ids_only(self) -> "Events":
         """Without the texts of ids that no explanation can show: all but those of posts with responses or totals."""

@@ -1,5 +1,6 @@
 """The rows of a board."""
 
+from itertools import repeat
 from typing import Protocol
 
 import numpy as np
@@ -50,29 +51,31 @@ def first_positions(ranked: RankedAccounts, top: int, by: Order) -> tuple[Array,
 
 def leaders_at(ranked: RankedAccounts, positions: Array, ranks: Array) -> list[Leader]:
     standings, settings = ranked.standings, ranked.standings.settings
-    accounts, top_posts = ranked.accounts_of(positions).to_list(), standings.top_posts_at(positions).to_optional_list()
-    carriers = ranked.carriers_of(positions)
-    carried = np.flatnonzero(carriers != NO_CARRIER)
-    carried_by, carrier_names = np.full((2, len(positions)), None)
-    carried_by[carried] = ranked.accounts_of(carriers[carried]).to_list()
-    carrier_names[carried] = ranked.names_of(carriers[carried]).to_optional_list()
+    top_posts, carriers = standings.top_posts_at(positions).to_optional_list(), ranked.carriers_of(positions)
+    carried, count = (carriers != NO_CARRIER).nonzero()[0], len(positions)
+    named = np.concatenate([positions, carriers[carried]])
+    accounts, names = ranked.accounts_of(named).to_list(), ranked.names_of(named).to_optional_list()
+    carried_by: list[str | None] = [None] * count
+    carrier_names = carried_by.copy()
+    for row, account, name in zip(carried.tolist(), accounts[count:], names[count:], strict=True):
+        carried_by[row], carrier_names[row] = account, name
     columns = {
         "rank": ranks.tolist(),
-        "previous_rank": [None] * len(positions),
+        "previous_rank": repeat(None),
         "account": accounts,
-        "name": ranked.names_of(positions).to_optional_list(),
+        "name": names,
         "leaderrank": standings.leaderrank[positions].tolist(),
         "competence": standings.competence_at(positions).tolist(),
         "competence_plus": standings.competence_plus_at(positions).tolist(),
-        **{
-            name: getattr(standings, name)[positions].tolist()
-            for name in ("activity", "responders", "likes", "reposts")
-        },
-        "carried_by": carried_by.tolist(),
-        "carried_by_name": carrier_names.tolist(),
-        "url": [account_url(account, post, settings) for account, post in zip(accounts, top_posts, strict=True)],
+        "activity": standings.activity[positions].tolist(),
+        "responders": standings.responders[positions].tolist(),
+        "likes": standings.likes[positions].tolist(),
+        "reposts": standings.reposts[positions].tolist(),
+        "carried_by": carried_by,
+        "carried_by_name": carrier_names,
+        "url": map(account_url, accounts, top_posts, repeat(settings)),
         "top_post": top_posts,
-        "top_post_url": [post_url(post, account, settings) for account, post in zip(accounts, top_posts, strict=True)],
+        "top_post_url": map(post_url, top_posts, accounts, repeat(settings)),
         "bloc_share": ranked.blocs.shares(positions).tolist(),
     }
-    return list(map(Leader, *(columns[name] for name in Leader.__struct_fields__[: len(columns)])))
+    return list(map(Leader, *map(columns.__getitem__, Leader.__struct_fields__[: len(columns)])))

@@ -34,11 +34,14 @@ def check_top(top: object) -> int:
 
 def highest(values: Array, count: int, tolerance: float) -> Array:
     """The positions of so many of the highest values, and of all within the tolerance of them, highest first."""
+    if len(values) <= count:
+        return (-values).argsort(kind="stable")
     # The best of a sample bounds the cut from below, and leaves little to select from.
-    sample = values[:: max(len(values) // (64 * count), 1)]
-    candidates = np.flatnonzero(values >= _kth_highest(sample, count) * (1 - tolerance))
-    candidates = candidates[values[candidates] >= _kth_highest(values[candidates], count) * (1 - tolerance)]
-    return candidates[np.argsort(-values[candidates], kind="stable")]
+    stride = max(len(values) // (64 * count), 1)
+    candidates = (values >= _kth_highest(values[::stride], count) * (1 - tolerance)).nonzero()[0]
+    if stride > 1:
+        candidates = candidates[values[candidates] >= _kth_highest(values[candidates], count) * (1 - tolerance)]
+    return candidates[(-values[candidates]).argsort(kind="stable")]
 
 
 def rank_of(values: Array, position: int, tolerance: float) -> int:

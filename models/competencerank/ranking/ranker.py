@@ -154,7 +154,7 @@ class Ranker:
             return board
 
     def _step(self, solved: SolvedNetwork, top: int, by: Order) -> Board:
-        board, alert = step(self._last, board_of(solved, self._seq, top, by), solved)
+        alert = step(self._last, board := board_of(solved, self._seq, top, by), solved)
         state, signals = self.signal_state, list[Signal]()
         if state is not None:
             state, signals = step_signals(state, solved, solved.span, board, self._watch)

@@ -45,7 +45,7 @@ def effort_divisor(relative_effort: Array) -> Array:
 
 def voices(leaderrank: Array, out_links: Array) -> Array:
     product = np.multiply(leaderrank, out_links)
-    return np.clip(product, QUIETEST_VOICE, LOUDEST_VOICE, out=product)
+    return np.minimum(np.maximum(product, QUIETEST_VOICE, out=product), LOUDEST_VOICE, out=product)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

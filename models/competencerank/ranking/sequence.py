@@ -1,15 +1,14 @@
 """All that a board owes to the one before it: `seq`, `previous_rank`, the standing star, and its alert."""
 
 import numpy as np
-from msgspec.structs import replace
 
 from competencerank.messages import Alert, Board
 from competencerank.ranking import alerts
 from competencerank.ranking.leaders import RankedAccounts
 
 
-def step(last: Board | None, board: Board, ranked: RankedAccounts) -> tuple[Board, Alert | None]:
-    """The board as the successor of `last`, and the alert that it brings. Neither argument is changed."""
+def step(last: Board | None, board: Board, ranked: RankedAccounts) -> Alert | None:
+    """Make a new board the successor of `last`. Returns the alert that it brings."""
 
     def responders_of(account: str) -> int:
         position = ranked.position(account)
@@ -22,14 +21,8 @@ def step(last: Board | None, board: Board, ranked: RankedAccounts) -> tuple[Boar
         (name,) = ranked.names_of(np.array([ranked.position(hub)])).to_optional_list()
     is_comparable = last and (last.order, last.definition) == (board.order, board.definition)
     ranks = {leader.account: leader.rank for leader in last.leaders} if last and is_comparable else {}
-    stepped = replace(
-        board,
-        seq=last.seq + 1 if last else 1,
-        star=hub is not None,
-        star_hub=hub,
-        star_hub_name=name,
-        leaders=[
-            replace(row, previous_rank=ranks[row.account]) if row.account in ranks else row for row in board.leaders
-        ],
-    )
-    return stepped, alerts.alert_for(stepped, announced)
+    for row in board.leaders:
+        row.previous_rank = ranks.get(row.account)
+    board.seq, board.star = last.seq + 1 if last else 1, hub is not None
+    board.star_hub, board.star_hub_name = hub, name
+    return alerts.alert_for(board, announced)

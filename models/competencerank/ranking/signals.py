@@ -20,6 +20,7 @@ from competencerank.messages import (
 )
 from competencerank.ranking.boards import ScoredNetwork
 from competencerank.ranking.leaders import first_positions, leaders_at
+from competencerank.settings import Order
 
 PODIUM, ENTERS, LEAVES, KNOWN = 3, 20, 25, 100
 _FEWEST_RESPONSES = 25  # Of an account that rises. On a quiet day, a handful would put anyone in the first 3.
@@ -92,11 +93,11 @@ def step_signals(
 ) -> tuple[SignalState, list[Signal]]:
     """The next state, and the signals of the network's board. Accounts that score 0 lead nothing."""
     seq, by, rows = board.seq, board.order, board.leaders
-    positions, ranks = first_positions(network, KNOWN, by)
-    if len(rows) < min(LEAVES, len(positions)):
-        rows = leaders_at(network, positions[:LEAVES], ranks[:LEAVES])
-    leaders = [row for row in rows[:LEAVES] if getattr(row, by)]
-    blocs = network.blocs.listed(positions[: len(leaders)], network.accounts_of)
+    if len(rows) < min(LEAVES, board.accounts):
+        rows = leaders_at(network, *first_positions(network, LEAVES, by))
+    leaders, blocs = [row for row in rows[:LEAVES] if getattr(row, by)], []
+    if network.blocs.members:
+        blocs = network.blocs.listed(first_positions(network, LEAVES, by)[0][: len(leaders)], network.accounts_of)
     scored_by = f"{by} {DEFINITION}"
     if last.scored_by != scored_by:
         last = msgspec.structs.replace(last, risen=[], checkpoints=[])
@@ -108,7 +109,7 @@ def step_signals(
         for place, row in enumerate(leaders)
         if row.account in watch and (place < ENTERS or row.account in last.watched)
     ]
-    checkpoints = _checkpoints(last.checkpoints, network.accounts_of(positions).to_list(), span)
+    checkpoints = _checkpoints(last.checkpoints, network, by, span)
     found = [*about_blocs, *about_rises, *_watching(last.watched, watched, watch, leaders)]
     signals = [
         Signal(
@@ -170,11 +171,12 @@ def _a_window_earlier(checkpoints: list[DatedGroup], span: Span) -> DatedGroup |
     return next((point for point in reversed(checkpoints) if span.start - length < point.end <= latest), None)
 
 
-def _checkpoints(checkpoints: list[DatedGroup], first: list[str], span: Span) -> list[DatedGroup]:
+def _checkpoints(checkpoints: list[DatedGroup], network: ScoredNetwork, by: Order, span: Span) -> list[DatedGroup]:
     earlier, pause = _a_window_earlier(checkpoints, span), (span.end - span.start) // _CHECKPOINTS_PER_WINDOW
     kept = [point for point in checkpoints if point.end >= (earlier.end if earlier else span.start)]
-    is_due = span.is_full and (not kept or span.end - kept[-1].end >= pause)
-    return [*kept, DatedGroup(first, span.end)] if is_due else kept
+    if span.is_full and (not kept or span.end - kept[-1].end >= pause):
+        kept.append(DatedGroup(network.accounts_of(first_positions(network, KNOWN, by)[0]).to_list(), span.end))
+    return kept
 
 
 def _watching(before: list[str], now: list[str], watch: Collection[str], leaders: list[Leader]) -> Iterator[_Found]:

@@ -29,6 +29,7 @@ class SolvedNetwork:
 
     def __init__(self, feed: str, network: Network, bounds: Bounds, settings: Settings) -> None:
         self._network, self._registry = network, network.registry
+        self._accounts = self._registry.accounts.texts
         counters = network.settle(partial(self._work_on, settings.tolerance))
         graph, self._nodes = network.graph, counters.node
         solution = graph.solve(settings.tolerance)  # The same, with the accounts that have no links.
@@ -66,16 +67,14 @@ class SolvedNetwork:
         self._registry = self._registry.with_present_names()
 
     def accounts_of(self, positions: Array) -> Texts:
-        return self._registry.accounts.texts.select(self._network.tally.accounts_of(self._nodes[positions]))
+        return self._accounts.select(self._network.tally.accounts_of(self._nodes[positions]).astype(np.intp))
 
     def names_of(self, positions: Array) -> Texts:
         return self._registry.names_of(self.accounts_of(positions))
 
     def carriers_of(self, positions: Array) -> Array:
         nodes, handed_on = self._network.graph.strongest_responders(self._nodes[positions])
-        carriers, carried = np.full(len(positions), NO_CARRIER), is_carried(self.standings.x[positions], handed_on)
-        carriers[carried] = np.searchsorted(self._nodes, nodes[carried])
-        return carriers
+        return np.where(is_carried(self.standings.x[positions], handed_on), self._nodes.searchsorted(nodes), NO_CARRIER)
 
     def position(self, account: str) -> int | None:
         return self.accounts_of(np.arange(len(self._nodes))).index_of(account)

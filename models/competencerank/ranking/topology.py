@@ -25,29 +25,27 @@ def skewness(leaderrank: Array) -> float:
 def entropy(degrees: Array) -> float | None:
     """Of the links' ends over the accounts that have any: 0 for a star, 1 for a regular graph."""
     accounts_with = np.bincount(degrees)[1:]
-    occurring = np.flatnonzero(accounts_with)
+    occurring = accounts_with.nonzero()[0]
     accounts, degree = accounts_with[occurring], occurring + 1
-    n = int(accounts.sum())
-    if n < 3:
+    if (n := int(np.count_nonzero(degrees))) < 3:
         return None
-    share = degree / (accounts * degree).sum()
+    share = degree / accounts.dot(degree)
     star, regular = 1 + math.log2(n - 1) / 2, math.log2(n)
-    return _clip((-(accounts * share * np.log2(share)).sum() - star) / (regular - star))
+    return _clip((-float((accounts * share * np.log2(share)).sum()) - star) / (regular - star))
 
 
 def measure(ranked: RankedAccounts) -> Topology:
     standings, accounts_of = ranked.standings, ranked.accounts_of
-    most = int(standings.responders.max(initial=0))
-    if len(standings) < 3 or most == 0:
+    if len(standings) < 3 or not (most := int(standings.responders[standings.responders.argmax()])):
         return Topology()
-    tied = np.flatnonzero(standings.responders == most)
-    first = [0] if len(tied) == 1 else best_first(np.ones(len(tied)), 1, 0.0, lambda at: accounts_of(tied[at]))[0]
+    tied = (standings.responders == most).nonzero()[0]
+    hub = tied if len(tied) == 1 else tied[best_first(np.ones(len(tied)), 1, 0.0, lambda at: accounts_of(tied[at]))[0]]
     return Topology(
         skewness(standings.leaderrank),
         entropy(standings.responders + standings.out_links),
-        hub=accounts_of(tied[first]).to_list()[0],
+        hub=accounts_of(hub).to_list()[0],
         hub_reach=most / (len(standings) - 1),
-        hub_name=ranked.names_of(tied[first]).to_optional_list()[0],
+        hub_name=ranked.names_of(hub).to_optional_list()[0],
     )
 
 

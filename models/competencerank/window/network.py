@@ -121,9 +121,9 @@ class Network:
         registry, bounds = self.registry, self._bounds
         actors = registry.add(events)
         is_row = (events.time >= bounds.start) & (events.time < bounds.limit) & (events.kind < DELETE)
-        if not is_row.any():
+        if not (count := np.count_nonzero(is_row)):
             return
-        if not is_row.all():
+        if count < len(events):
             events, actors = events.take(is_row), actors[is_row]
         if len(counted := (events.likes | events.reposts).nonzero()[0]):
             registry.number_posts(events.texts, events.id_text[counted], events.id[counted])

@@ -51,23 +51,24 @@ class Registry:
         is_written = can_matter & (kind <= QUOTE)
         is_needed = is_written | can_matter & (time >= bounds.start)
         actors = self.accounts.number(
-            texts, events.actor if is_needed.all() else np.where(is_needed, events.actor, NOBODY)
+            texts,
+            events.actor if np.count_nonzero(is_needed) == len(events) else np.where(is_needed, events.actor, NOBODY),
         )
         if len(found := is_written.nonzero()[0]):
             self._unindexed.append((ids := events.id[found], time[found], actors[found]))
             self.pending.written.append(ids)
             if len(self._unindexed) > _FEW_BATCHES and len(found) < _FEW_BATCHES:  # A trickle makes many small arrays.
                 self.index_posts()
-        if events.text.max() != NOBODY:
+        if np.count_nonzero(events.text != NOBODY):
             has_text, is_repost = events.text != NOBODY, can_matter & (kind == REPOST) & (events.ref != 0)
             for table, posts, is_told in ("excerpts", events.id, is_written), ("reposted", events.ref, is_repost):
                 if len(found := np.flatnonzero(is_told & has_text)):
                     self._note(table, posts[found], time[found], self._texts.number(texts, events.text[found]))
-        if events.name.max() != NOBODY:
+        if np.count_nonzero(events.name != NOBODY):
             found = np.flatnonzero((events.name != NOBODY) & (events.actor != NOBODY) & is_recent)
             names = self._texts.number(texts, events.name[found])
             self._note("names", texts.key[events.actor[found]], time[found], names)
-        if kind.max() >= DELETE:
+        if np.count_nonzero(kind >= DELETE):
             self._add_removals(events.take((kind >= DELETE) & (is_known | (kind > DELETE))))
         return actors
 

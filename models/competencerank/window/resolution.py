@@ -40,7 +40,7 @@ def _filter(parts: list[Array]) -> Array:
 
 
 def rows_to_recheck(segment: Segment, changes: Changes, account_keys: Array, start: int) -> Array:
-    if not segment.has_by_ref:
+    if len(changes.parents) and not segment.has_by_ref:
         changes = changes._replace(parents=changes.parents[:0])
     if segment.first >= start and not any(map(len, changes)):
         return np.empty(0, np.int64)

@@ -9,6 +9,7 @@ import numpy as np
 from competencerank.containers import Array
 
 SEGMENT_ROWS = 1 << 16
+_FEW_ROWS = 1024  # Copying so many takes less time than going through one more segment for each board.
 _NO_TOTALS = np.zeros(SEGMENT_ROWS, np.uint32)  # Most feeds report none, so their segments share these columns.
 
 # The upper bits of a row's `kind` hold what was found out.
@@ -36,6 +37,11 @@ class Rows(NamedTuple):
     def size(self) -> int:
         return len(self.kind)
 
+    def sharing_zeros(self) -> "Rows":
+        if self.size > len(_NO_TOTALS) or np.count_nonzero(self.likes) or np.count_nonzero(self.reposts):
+            return self
+        return Rows(*self[:-2], *[_NO_TOTALS[: self.size]] * 2)
+
     def take(self, which: Array | slice) -> "Rows":
         return Rows(*[column[which] for column in self])
 
@@ -49,10 +55,8 @@ class Segment:
 
     @classmethod
     def of(cls, rows: Rows) -> "Segment":
-        has_by_ref = bool(np.bitwise_or.reduce(rows.kind) & BY_REF)
-        if rows.size <= len(_NO_TOTALS) and not (rows.likes.any() or rows.reposts.any()):
-            rows = rows._replace(likes=_NO_TOTALS[: rows.size], reposts=_NO_TOTALS[: rows.size])
-        return cls(rows, int(rows.time.min()), int(rows.time.max()), has_by_ref)
+        has_by_ref, time = bool(np.count_nonzero(rows.kind & BY_REF)), rows.time
+        return cls(rows.sharing_zeros(), time.item(time.argmin()), time.item(time.argmax()), has_by_ref)
 
     def unshared(self) -> "Segment":
         """With its own copy of the columns that resolving changes."""
@@ -70,8 +74,10 @@ def since(segments: list[Segment], start: int) -> list[Segment]:
 
 def append(segments: list[Segment], segment: Segment) -> None:
     """Add to the end, merging runs of like size so that a trickle of events makes few segments."""
-    kept = len(segments)
-    while kept and segments[kept - 1].rows.size <= min(2 * segment.rows.size, SEGMENT_ROWS - segment.rows.size):
+    kept, size = len(segments), segment.rows.size
+    while kept and segments[kept - 1].rows.size <= min(max(2 * size, _FEW_ROWS), SEGMENT_ROWS - size):
         kept -= 1
-        segment = Segment.of(Rows.join([segments[kept].rows, segment.rows]))
+        size += segments[kept].rows.size
+    if merged := segments[kept:]:
+        segment = Segment.of(Rows.join([one.rows for one in (*merged, segment)]))
     segments[kept:] = [segment]
