@@ -18,6 +18,14 @@ def is_kept(seq: int, latest: int) -> bool:
     return doublings == 0 or (doublings <= _DOUBLINGS and seq % (_RECENT // _PER_DOUBLING << doublings - 1) == 0)
 
 
+def displaced(kept: list[int], latest: int) -> list[int]:
+    """Those that a new board is the end of. The next in line can end only boards whose age reaches a doubling."""
+    if kept and kept[-1] == latest - 1:
+        ages = (_RECENT << doublings for doublings in range(min((latest // _RECENT).bit_length(), _DOUBLINGS + 1)))
+        return [latest - age for age in ages if not is_kept(latest - age, latest) and latest - age in kept]
+    return [seq for seq in kept if not is_kept(seq, latest)]
+
+
 def is_redacted(message: Alert | Signal) -> bool:
     return message.topology.hub == ERASED if isinstance(message, Alert) else message.message.endswith(f"{ERASED}.")
 

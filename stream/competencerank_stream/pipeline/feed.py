@@ -54,13 +54,17 @@ class FeedScorer:
         return False
 
     def step(self, feeds: int) -> Iterator[None]:
-        """It yields when it has asked the backend something, so that `feeds` that share it can share round trips."""
+        """It yields between its stages, so that `feeds` that share a backend can go through each one together.
+
+        They then share round trips, and each stage's code stays in the processor's cache.
+        """
         now, self._idle_until = time.monotonic(), 0
         with self.assignment.turn():
             self._reading = reading = self._reading or self.assignment.read()
             yield
             if not self._read(reading):
                 return
+            yield
             if (position := self.assignment.position()) is None:
                 self._due = now + min(self._interval, _HELD_SECONDS)
                 if self.assignment.is_standby and not self._is_warm and now >= self._warm_up_due:

@@ -20,7 +20,8 @@ _TICK_SECONDS, _TICKS_PER_INTERVAL = 0.05, 10
 _LONG_STEP_SECONDS = 0.1
 _LITTLE_WORK_SECONDS = 0.01  # Of CPU, since threads that share the GIL make each other's steps long.
 _AFTER_FAILURE_SECONDS = 30
-_STEPS_AT_ONCE = 32  # So many feeds share each round trip to the backend.
+# Feeds go through their steps together and share round trips: so many, or as many as took this much work last time.
+_MOST_AT_ONCE, _WORK_AT_ONCE, _FIRST_WORK = 128, 0.1, 0.003
 
 
 class Pipeline:
@@ -40,6 +41,7 @@ class Pipeline:
         self._finished = deque[tuple[str, Exception | None]]()
         self._threads: list[Future[None]] = []
         self._steps_began: dict[str, float] = {}
+        self._work_of: dict[str, float] = {}  # The CPU time of each feed's last step.
         self._resting: dict[str, float] = {}
         self._unpublished: dict[str, Unpublished] = {}
 
@@ -97,8 +99,7 @@ class Pipeline:
             try:
                 with self._taking:
                     if not self._begun:
-                        count = min(len(self._waiting), _STEPS_AT_ONCE)
-                        self._begun.extend(self._waiting.popleft() for _ in range(count))
+                        self._begin_some()
                     feed, step = self._begun.popleft()
             except IndexError:
                 return
@@ -108,12 +109,21 @@ class Pipeline:
             except Exception as error:
                 is_done, failure = True, error
             del self._steps_began[feed]
+            work = time.thread_time() - work
+            self._work_of[feed] += work
             if is_done:
                 self._finished.append((feed, failure))
             else:
                 self._begun.append((feed, step))
-            if time.thread_time() < work + _LITTLE_WORK_SECONDS and self._has_short_step():
+            if work < _LITTLE_WORK_SECONDS and self._has_short_step():
                 return
+
+    def _begin_some(self) -> None:
+        work = 0.0
+        while self._waiting and len(self._begun) < _MOST_AT_ONCE and work < _WORK_AT_ONCE:
+            feed, step = self._waiting.popleft()
+            work, self._work_of[feed] = work + self._work_of.get(feed, _FIRST_WORK), 0
+            self._begun.append((feed, step))
 
     def _free_feeds(self) -> dict[str, FeedScorer]:
         """The scorers of the feeds that are assigned now, but for those that run or rest."""
@@ -127,6 +137,7 @@ class Pipeline:
             if assignments.get(feed) is not self._feeds[feed].assignment:
                 del self._feeds[feed]
                 self._unpublished.pop(feed, None)
+                self._work_of.pop(feed, None)
         for feed in assignments.keys() - self._feeds.keys():
             self._feeds[feed] = FeedScorer(
                 assignments[feed], self._interval, self._backend.snapshot_seconds, self._watch
@@ -158,5 +169,5 @@ class Pipeline:
         if isinstance(error, Unpublished):
             self._unpublished[feed] = error
         elif not isinstance(error, NotConverged):  # Which leaves the rankers whole.
-            del self._feeds[feed]
+            del self._feeds[feed], self._work_of[feed]
             self._backend.release(feed)

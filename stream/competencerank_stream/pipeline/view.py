@@ -49,20 +49,18 @@ class ViewScorer:
             ranker.resume(last)
         state = ranker.signal_state = without_erased(log.signal_state(), self._erased)
         board, alert = ranker.board(log.rows(), view.by), ranker.alert
-        board = structs.replace(
-            board,
-            view_of=view.view_of,
-            incomplete=self._is_incomplete(position),
-            note=self._why_empty(position) or board.note,
-        )
+        board.view_of, board.incomplete = view.view_of, self._is_incomplete(position)
+        board.note = self._why_empty(position) or board.note
         if alert:
             alert = structs.replace(alert, view_of=view.view_of, message=alert.message + _DOUBT * board.incomplete)
         # Who is new, or gone, cannot be told from a window that lacks events.
         signals, state = ([], state) if board.incomplete else (ranker.signals, ranker.signal_state)
         signals = [structs.replace(signal, view_of=view.view_of) for signal in signals]
+        seconds = time.monotonic() - began
         reached("scored")
+        yield
         # 2. Record the board with its alert and signals.
-        log.record(Outcome(board, alert, signals, state), self._mark(position), time.monotonic() - began)
+        log.record(Outcome(board, alert, signals, state), self._mark(position), seconds)
         self._erased = set()
         yield
         # 3. Publish. No further board is made until that has worked.

@@ -7,7 +7,7 @@ import re
 import ssl
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from aiokafka import errors as probe_errors
@@ -15,6 +15,7 @@ from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
+from kafka.net.transport import KafkaTCPTransport
 
 from competencerank_stream.config.connection import Connection, ServiceError, Unreachable
 
@@ -22,6 +23,7 @@ from competencerank_stream.config.connection import Connection, ServiceError, Un
 MAX_RECORD_BYTES = 10 << 20
 ANSWER_MS = 15_000
 _ANSWER_SECONDS = 8
+_RECEIVE_BYTES = 256 << 10
 _CLIENT_DEFAULTS = {"client_id": "competencerank", "bootstrap_timeout_ms": 15_000, "reconnect_backoff_max_ms": 1000}
 
 _NOT_AUTHORIZED = re.compile(r"(Topic|Group|Cluster)AuthorizationFailed")
@@ -31,6 +33,17 @@ Offsets = dict[TopicPartition, int]
 
 # Without a handler Python would print its warnings between a command's own lines.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+
+def _receive(transport: Any, in_pages: Callable[[Any], Any] = KafkaTCPTransport._sock_recv) -> Any:
+    """kafka-python reads 4 KiB at a time, and each read hands the GIL over. It still deals with ends and errors."""
+    with suppress(OSError):
+        if data := transport._sock.recv(_RECEIVE_BYTES):
+            return data, None
+    return in_pages(transport)
+
+
+KafkaTCPTransport._sock_recv = _receive
 
 
 def client_arguments(connection: Connection) -> dict[str, Any]:
@@ -116,11 +129,15 @@ def kafka_errors(connection: Connection) -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
-        # By its text, since kafka-python often wraps this error, along with the whole request.
-        if _NOT_AUTHORIZED.search(str(error)):
-            raise _forbidden(connection) from None
-        kind = Unreachable if isinstance(error, KafkaTimeoutError | KafkaConnectionError) else ServiceError
-        raise kind(f"Kafka at {connection.kafka}: {' '.join(str(error).split())}") from None
+        raise kafka_failure(connection, error) from None
+
+
+def kafka_failure(connection: Connection, error: KafkaError) -> ServiceError:
+    # By its text, since kafka-python often wraps this error, along with the whole request.
+    if _NOT_AUTHORIZED.search(str(error)):
+        return _forbidden(connection)
+    kind = Unreachable if isinstance(error, KafkaTimeoutError | KafkaConnectionError) else ServiceError
+    return kind(f"Kafka at {connection.kafka}: {' '.join(str(error).split())}")
 
 
 def reach_a_broker(connection: Connection, check_rights: bool = True) -> None:

@@ -49,9 +49,9 @@ class PublishedLog:
         if board and stored.summary:
             metrics.refreshed(board, None, late=progress()[1], age=max(time.time() - stored.summary.time, 0))
 
-    def check(self) -> bool:
+    def check(self, is_board_due: bool) -> bool:
         """Have a new board mend what Redis has lost. False if that is alerts or signals, which takes a new holder."""
-        self._is_damaged |= not self._stored.is_whole()
+        self._is_damaged |= not (is_board_due or self._stored.is_whole())
         has_alerts = not self._topics.recent(Alert, self._view.name) or self._stored.has_any(Alert)
         return has_alerts and (not self._topics.recent(Signal, self._view.name) or self._stored.has_any(Signal))
 

@@ -157,8 +157,10 @@ class LeasedFeed:
     def _prepare(self) -> None:
         if time.monotonic() >= self._check_due:
             self._check_due = time.monotonic() + self._check_seconds
-            self.lease.check()
-            if not all(log.check() for log in self._logs.values()):
+            # Reading a block checks the lease too, and the board that follows mends what a board can.
+            if not (is_busy := self._goal()[0] > self._follower.position):
+                self.lease.check()
+            if not all(log.check(is_busy) for log in self._logs.values()):
                 raise Revoked("Redis has lost the feed's alerts or signals")
         if not self._logs and self._gate.heard_until >= self._claimed_at:
             self._open_logs()

@@ -92,7 +92,7 @@ def _runs(blocks: Iterable[tuple[int, bytes]], scrubbed: int) -> Iterator[dict[i
 
 def _unpacking(runs: Iterable[dict[int, bytes]]) -> Iterator[tuple[list[int], Callable[[], Events]]]:
     """Large ones are unpacked by other threads, while the rankers take those before."""
-    ahead = deque[tuple[list[int], Callable[[], Events]]]()
+    ahead: deque[tuple[list[int], Callable[[], Events]]] = deque()
     for run in runs:
         read, is_large = partial(read_block, *run.values()), sum(map(len, run.values())) > _LARGE_BYTES
         ahead.append(([*run], _unpacker.submit(read).result if is_large else read))

@@ -25,6 +25,8 @@ class LastingErasures:
 
     def read(self, done: str) -> Iterator[tuple[Erasures, bool]]:
         """Those not read before, each time with whether a holder that got as far as mark `done` has seen them."""
+        if not self.has_news:
+            return
         log = self._topics.erasure_log
         if not self.is_loaded and (copies := log.copies.get(self._feed)):
             yield copies.copy(), bool(done)

@@ -2,22 +2,24 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
-from queue import SimpleQueue
+from contextlib import ExitStack, closing, suppress
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import KafkaError
 
 from competencerank.messages import Alert, Board, Signal
+from competencerank.times import SECOND
 from competencerank_stream.backends.kafka_redis.clients.erasure_log import Entry, ErasureLog
 from competencerank_stream.backends.kafka_redis.clients.kafka_clients import (
     ANSWER_MS,
     close_producer,
     kafka_errors,
+    kafka_failure,
     open_admin,
     open_consumer,
     open_producer,
@@ -30,10 +32,11 @@ from competencerank_stream.config.connection import Connection, ServiceError
 from competencerank_stream.monitoring.outages import RETRY_SECONDS, Outage
 
 _SENDING = {"delivery_timeout_ms": ANSWER_MS, "request_timeout_ms": ANSWER_MS // 2, "max_block_ms": ANSWER_MS}
-_SENDING |= {"batch_size": 512 << 10}
+_SENDING |= {"batch_size": 2 << 20}
 # A request costs as much as several boards, so these wait for each other: for a fortieth of an interval at most.
 _LONGEST_LINGER_MS = 25
 _FOLLOWING = {"fetch_max_wait_ms": 100, "fetch_min_bytes": 4 << 20, "max_partition_fetch_bytes": 8 << 20}
+_LONGEST_PAUSE_SECONDS = 0.5  # Between two reads that nobody waits for. They too are costly.
 _READING_SECONDS = 3  # Then see whether the topics are still the same ones.
 
 Announced = TypeVar("Announced", Alert, Signal)
@@ -48,8 +51,7 @@ class _Heading(msgspec.Struct):
 _HEADING = msgspec.json.Decoder(_Heading)
 
 
-@dataclass(frozen=True)
-class Newest:
+class Newest(NamedTuple):
     """Of one view on one topic: the record with the highest `seq`, and whether two different ones had that.
 
     `overwritten_at` is the offset of the view's last record if that is an older one, which compaction would keep.
@@ -65,8 +67,11 @@ class Newest:
 
     def after(self, record: Any, seq: int) -> "Newest":
         if seq < self.seq:
-            return replace(self, overwritten_at=record.offset)
+            return self._replace(overwritten_at=record.offset)
         return Newest(seq, record, seq == self.seq and (self.is_disputed or record.value != self.record.value))
+
+
+_NOTHING = Newest()
 
 
 class Receipt(NamedTuple):
@@ -85,6 +90,7 @@ class OutputTopics:
         self.ids: dict[str, str] = {}
         self.erasure_log = ErasureLog("")
         self._connection, self._linger_ms = connection, min(interval // 40, _LONGEST_LINGER_MS)
+        self._pause = min(interval / 2 / SECOND, _LONGEST_PAUSE_SECONDS)
         self._topics = {
             Board: connection.boards_topic,
             Alert: connection.alerts_topic,
@@ -99,7 +105,7 @@ class OutputTopics:
         self._producer: KafkaProducer | None = None
 
     def newest(self, kind: type[Published], view: str) -> Newest:
-        return self._newest.get((self._topics[kind], view.encode())) or Newest()
+        return self._newest.get((self._topics[kind], view.encode()), _NOTHING)
 
     def recent(self, kind: type[Announced], view: str) -> list[Announced]:
         """The last alerts or signals that the topic got, each once, in the order in which it last got them."""
@@ -121,10 +127,12 @@ class OutputTopics:
 
     def confirm(self, receipt: Receipt) -> int:
         """Wait until Kafka has stored it. Returns its offset."""
-        with self._sending(receipt.producer):
+        try:
             if not receipt.answer.is_done:
                 receipt.producer.flush(2 * ANSWER_MS / 1000)  # Or it would linger.
             return int(receipt.answer.get(timeout=2 * ANSWER_MS / 1000).offset)
+        except KafkaError as error:
+            raise self._failure(receipt.producer, error) from None
 
     def append(self, entries: Iterable[Entry]) -> None:
         """Like `withdraw`, it returns once Kafka has confirmed them."""
@@ -151,19 +159,16 @@ class OutputTopics:
     def _send(self, topic: str, key: str, value: bytes | None, partition: int | None = None) -> Receipt:
         if not (producer := self._producer):
             raise Unpublished(f"cannot reach Kafka at {self._connection.kafka}: not connected")
-        with self._sending(producer):
-            return Receipt(producer, producer.send(topic, value, key.encode(), partition=partition))
-
-    @contextmanager
-    def _sending(self, producer: KafkaProducer) -> Iterator[None]:
         try:
-            with kafka_errors(self._connection):
-                yield
-        except ServiceError as error:
-            # An idempotent producer may never recover, so `follow` opens another.
-            if producer is self._producer:
-                self._producer = None
-            raise Unpublished(str(error)) from None
+            return Receipt(producer, producer.send(topic, value, key.encode(), partition=partition))
+        except KafkaError as error:
+            raise self._failure(producer, error) from None
+
+    def _failure(self, producer: KafkaProducer, error: KafkaError) -> Unpublished:
+        # An idempotent producer may never recover, so `follow` opens another.
+        if producer is self._producer:
+            self._producer = None
+        return Unpublished(str(kafka_failure(self._connection, error)))
 
     def _follow(self, clients: ExitStack, outage: Outage, stopping: threading.Event) -> None:
         """Returns when it needs new clients."""
@@ -178,9 +183,11 @@ class OutputTopics:
         self.append(self._lost_entries)
         self._lost_entries = []
         while self._producer and not stopping.is_set():
-            self._read(consumer)
+            with suppress(Empty):
+                self._waiting.append(self._requests.get(block=not self._waiting, timeout=self._pause))
             while not self._requests.empty():
                 self._waiting.append(self._requests.get())
+            self._read(consumer)
             if self._waiting and self._notice_replacements(admin):
                 self._producer = None
             elif self._waiting:
@@ -230,7 +237,7 @@ class OutputTopics:
             return
         if heading.seq <= 0 or not record.key:
             return
-        self._newest[key] = (self._newest.get(key) or Newest()).after(record, heading.seq)
+        self._newest[key] = self._newest.get(key, _NOTHING).after(record, heading.seq)
         if heading.id:
             earlier = [item for item in self._recent.get(key, {}).items() if item[0] != heading.id]
             self._recent[key] = dict([*earlier, (heading.id, record)][-ALERTS_KEPT:])

@@ -1,5 +1,6 @@
 """The names of the keys."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -22,4 +23,9 @@ class Keys:
         self.workers = f"{namespace}:workers"
 
     def of(self, feed: str) -> FeedKeys:
-        return FeedKeys(*(f"{self._namespace}:{{{feed}}}:{name}" for name in FeedKeys._fields))
+        return _keys_of(self._namespace, feed)
+
+
+@lru_cache(1 << 14)
+def _keys_of(namespace: str, feed: str) -> FeedKeys:
+    return FeedKeys(*(f"{namespace}:{{{feed}}}:{name}" for name in FeedKeys._fields))

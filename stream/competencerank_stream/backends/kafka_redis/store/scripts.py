@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +12,7 @@ import redis
 
 from competencerank.errors import CompetenceRankError
 from competencerank_stream.backends.kafka_redis.clients.redis_clients import open_redis, redis_errors
+from competencerank_stream.backends.kafka_redis.clients.redis_queue import Answer, CommandQueue
 from competencerank_stream.backends.kafka_redis.store.keys import Keys
 from competencerank_stream.backends.kafka_redis.store.state import NamespaceState
 from competencerank_stream.config.connection import Connection
@@ -39,15 +39,15 @@ class Database:
         self.client: Any = open_redis(connection)
         self._scripts: dict[str, Any] = {}
         self._state = NamespaceState({})
-        self._deferred, self._sending = deque[tuple[Sequence[Any], list[Any]]](), threading.Lock()
+        self._deferred, self._reading_state = CommandQueue(self.client.connection_pool), threading.Lock()
 
     def state(self) -> NamespaceState:
         with redis_errors(self.connection):
-            known = self._state
             epoch, version = self.client.hmget(self.keys.state, "epoch", "version")
-            if (epoch, float(version or 0)) != (known.epoch, known.version):
-                known = self._state = NamespaceState(self.client.hgetall(self.keys.state))
-        return known
+            with self._reading_state:  # Both roles ask after each batch, and many feeds make it long.
+                if (epoch, float(version or 0)) != (self._state.epoch, self._state.version):
+                    self._state = NamespaceState(self.client.hgetall(self.keys.state))
+                return self._state
 
     def run(self, name: str, keys: Sequence[str], arguments: Sequence[Any]) -> Any:
         """The state is always the first key."""
@@ -55,35 +55,24 @@ class Database:
             return self._script(name)([self.keys.state, *keys], arguments)
 
     def defer(self, name: str, keys: Sequence[str], arguments: Sequence[Any]) -> Callable[[], Any]:
-        """Returns what waits for the answer. The first to wait sends all that are deferred, in one round trip."""
-        answers: list[Any] = []
-        self._deferred.append(((self._script(name).sha, 1 + len(keys), self.keys.state, *keys, *arguments), answers))
-        return partial(self._answer, answers, partial(self.run, name, keys, arguments))
+        """Returns what waits for the answer. The script runs by then at the latest, and shares its round trip."""
+        answer = self._deferred.put(
+            "EVALSHA", self._script(name).sha, 1 + len(keys), self.keys.state, *keys, *arguments
+        )
+        return partial(self._answer, answer, partial(self.run, name, keys, arguments))
 
     def close(self) -> None:
         self.client.close()
 
-    def _answer(self, answers: list[Any], run: Callable[[], Any]) -> Any:
-        with self._sending:
-            if not answers:
-                self._send([self._deferred.popleft() for _ in range(len(self._deferred))])
-        if isinstance(answers[0], redis.exceptions.NoScriptError):
-            answers[0] = run()
-        if isinstance(answers[0], Exception):
+    def _answer(self, answer: Answer, run: Callable[[], Any]) -> Any:
+        if not answer:
+            self._deferred.wait(answer)
+        if isinstance(answer[0], redis.exceptions.NoScriptError):
+            answer[0] = run()
+        if isinstance(answer[0], BaseException):
             with self._errors():
-                raise answers[0]
-        return answers[0]
-
-    def _send(self, calls: list[tuple[Sequence[Any], list[Any]]]) -> None:
-        pipeline = self.client.pipeline(False)
-        for words, _ in calls:
-            pipeline.execute_command("EVALSHA", *words)
-        try:
-            found = pipeline.execute(raise_on_error=False)
-        except redis.RedisError as error:
-            found = [error] * len(calls)
-        for (_, answers), answer in zip(calls, found, strict=True):
-            answers.append(answer)
+                raise answer[0]
+        return answer[0]
 
     def _script(self, name: str) -> Any:
         if name not in self._scripts:

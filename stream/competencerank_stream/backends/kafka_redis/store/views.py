@@ -1,6 +1,8 @@
 """What a lease's holder stores for one view: boards, alerts, signals, leaders and a snapshot."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 
 import msgspec
 
@@ -14,7 +16,7 @@ from competencerank_stream.backends.kafka_redis.store.scripts import new_token
 from competencerank_stream.backends.kafka_redis.store.status import BoardSummary
 from competencerank_stream.backends.protocol import Outcome
 from competencerank_stream.backends.results import Published
-from competencerank_stream.backends.retention import ALERTS_KEPT, is_kept
+from competencerank_stream.backends.retention import ALERTS_KEPT, displaced
 
 WHOLE_BOARDS, ROWS_OF_OLDER_BOARDS = 16, 20
 
@@ -53,24 +55,28 @@ class StoredView:
     def record(self, outcome: Outcome, summary: BoardSummary, mark: str) -> Callable[[], None]:
         """Returns what waits until Redis has it. If that fails, this object is of no more use."""
         board, alert, signals, state = outcome
-        keys, kept = self.keys, [seq for seq in self._kept_seqs() if is_kept(seq, board.seq)]
+        keys, kept = self.keys, self._kept_seqs()
         commands: list[Command] = [
             *self._put([board, *filter(None, [alert]), *signals]),
-            *(("ZREMRANGEBYSCORE", keys.boards, seq, seq) for seq in set(self._kept_seqs()).difference(kept)),
             ("HSET", keys.scorer, "board", Packed(msgspec.json.encode(summary)), "scored", mark),
             ("HDEL", self._lease.keys.scorer, "failure"),
             ("DEL", keys.leaders),
         ]
+        for seq in displaced(kept, board.seq):
+            kept.remove(seq)
+            commands.append(("ZREMRANGEBYSCORE", keys.boards, seq, seq))
         if state != self.signal_state:
             commands.append(("HSET", keys.scorer, "signal_state", Packed(msgspec.json.encode(state))))
-        if scores := [word for leader in board.leaders for word in (getattr(leader, board.order), leader.account)]:
-            commands.append(("ZADD", keys.leaders, *scores))
+        if board.leaders:
+            scores = map(attrgetter(board.order, "account"), board.leaders)
+            commands.append(("ZADD", keys.leaders, *chain.from_iterable(scores)))
         if len(kept) >= WHOLE_BOARDS:
             seq = kept[-WHOLE_BOARDS]
             commands += self._cut.pop(seq) if seq in self._cut else self._cutting(self._boards(seq, seq))
         written = self._lease.write_soon(*commands, views=[self._name])
         self._cut[board.seq] = self._cutting([board])
-        self._seqs, self.summary, self.mark, self.signal_state = [*kept, board.seq], summary, mark, state
+        self.summary, self.mark, self.signal_state = summary, mark, state
+        kept.append(board.seq)
         return written
 
     def revise(self, messages: Iterable[Published]) -> None:
