@@ -93,8 +93,8 @@ class DateRule:
     def _sift_spellings(self, frame: pl.DataFrame, is_odd: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
         from competencerank.events.tables.spellings import read_spellings
 
-        readings = read_spellings(frame["time"].set(~is_odd.fill_null(False), None).fill_null(""))
-        day_first, month_first, has_points = readings
+        is_spelt = is_odd & ~frame["time"].str.contains(_NUMBER)
+        day_first, month_first, has_points = read_spellings(frame["time"].set(~is_spelt.fill_null(False), None))
         if self._how not in _ORDERS:
             month_first = day_first.zip_with(has_points, month_first)  # Where points divide a date, the day is first.
             self._study_order(frame, day_first, month_first)
@@ -117,6 +117,8 @@ class DateRule:
             raise BadInput(f"{day} has the day first, but {month} the month; {advice}")
 
     def _respelt(self, frame: pl.DataFrame, moments: pl.Series) -> pl.DataFrame:
+        if not moments.has_nulls():
+            return frame.with_columns(time=moments.cast(pl.Datetime("ms")))
         time = pl.coalesce(
             pl.when(_TIME.str.contains(_STANDARD)).then(_TIME),
             pl.when(_TIME.str.contains(THOUSANDS)).then(_TIME.str.replace_all(r"\D", "")),

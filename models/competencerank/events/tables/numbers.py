@@ -39,7 +39,10 @@ class NumberRule:
         if not self._is_whole and (unsure := [name for name in odd if name not in self._mixed]):
             frame, waiting = split(frame, pl.any_horizontal(pl.col(f).str.contains(_POINTED[f]) for f in unsure))
         for name in odd:
-            frame = (_tidy_id if name in _IDS else _tidy_total)(frame, name, name not in self._mixed)
+            if (digits := _as_whole_floats(frame[name])) is not None:
+                frame = frame.with_columns(digits)
+            else:
+                frame = (_tidy_id if name in _IDS else _tidy_total)(frame, name, name not in self._mixed)
         for name in [name for name, kind in frame.schema.items() if name in ODD and kind.is_float()]:
             frame = _from_floats(frame, name)
         return frame, waiting
@@ -84,7 +87,14 @@ def _all(column: pl.Series, pattern: str) -> bool:
 
 def _is_odd(column: pl.Series) -> bool:
     needed = Traits.NUMBER_LIKE if column.name in _IDS else Traits.NOT_DIGITS
-    return needed in traits_of(column) and column.str.contains(ODD[column.name]).any()
+    parts = (column.head(16), column) if needed in traits_of(column) else ()
+    return any(part.str.contains(ODD[column.name]).any() for part in parts)
+
+
+def _as_whole_floats(column: pl.Series) -> pl.Series | None:
+    """The digits, if no cell has more than ".0" after them: pandas saves ids so once one is missing."""
+    digits = column.str.strip_suffix(".0")
+    return None if Traits.NOT_DIGITS in traits_of(digits) or (digits.str.len_bytes() > 15).any() else digits
 
 
 def _from_floats(frame: pl.DataFrame, field: str) -> pl.DataFrame:

@@ -6,6 +6,8 @@ ROW, FAULT = "ROW", "FAULT"  # In capitals, which no column's key has.
 
 
 def refuse(frame: pl.DataFrame, is_bad: pl.Expr, field: str, cause: str) -> pl.DataFrame:
+    if not frame.select(is_bad.any()).item():
+        return frame
     message = pl.when(is_bad).then(pl.format(f"`{field}` is {{}}, {cause}", pl.col(field).cast(pl.String).str.head(80)))
     return frame.with_columns((pl.coalesce(FAULT, message) if FAULT in frame else message).alias(FAULT))
 

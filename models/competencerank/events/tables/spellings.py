@@ -10,14 +10,13 @@ from functools import lru_cache
 import polars as pl
 from dateutil import parser
 
-from competencerank.times import HOUR, MINUTE, SECOND, from_datetime
+from competencerank.events.tables.clocks import set_clocks_back
+from competencerank.times import HOUR, SECOND, from_datetime
 
 # Only names that mean one thing: CST, IST and BST do not.
 _ZONES = {None: 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
-_CLOCK = (
-    r"(?<before>^|[\sT])(?<hour>\d\d?):(?<minute>[0-5]\d)(?::(?<second>[0-6]\d)(?:[.,](?<part>\d+))?)?(?<after>\D|$)"
-)
+_NO_SECONDS = re.compile(r"(?<=\d:00):00(?:[.,]0+)?(?!\d)")  # A long fraction would pass for a date.
 _YEAR_LAST = re.compile(r"(?:^|\s)(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)\b")
 _PLAIN_ORDER = re.compile(r"\b\d{4}(?:[-/.]|\d{4})|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC")
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[+-]\d{4}) UTC")  # dateutil takes GMT+1 for west of London.
@@ -37,24 +36,17 @@ _PARSER = parser.parser(_Calendar())
 
 def read_spellings(times: pl.Series) -> pl.DataFrame:
     """Milliseconds under `day-first` and `month-first`, null where that makes no time, and `has_points`."""
-    # dateutil is slow, so it sees each day only at 0, 1, 12 and 13 o'clock, and the rest of the clock is added after.
-    text = times.str.to_uppercase().str.replace(".M.", "M", literal=True)
-    clock = text.str.extract_groups(_CLOCK).struct.unnest()
-    hour, minute, second = (clock[part].cast(pl.Int64, strict=False) for part in ("hour", "minute", "second"))
-    past = (hour % 12 - 1).clip(0)
-    millisecond = clock["part"].str.pad_end(3, "0").str.head(3).cast(pl.Int64, strict=False)
-    added = (past * HOUR + minute * MINUTE + second.fill_null(0) * SECOND + millisecond.fill_null(0)).fill_null(0)
-    rounded = text.str.replace(_CLOCK, "${before}\0:00${after}")
-    days = pl.DataFrame({"text": rounded, "hour": hour - past})
-    distinct = days.unique()
-    found = pl.DataFrame([_read(text, hour) for text, hour in distinct.rows()], _READINGS, orient="row")
-    readings = days.join(distinct.hstack(found), ["text", "hour"], "left", nulls_equal=True, maintain_order="left")
-    return readings.select(pl.col("day-first", "month-first") + added, "has_points")
+    days, lost = set_clocks_back(times)  # dateutil is slow.
+    texts = days.fill_null("").to_frame("text")
+    distinct = texts.unique()
+    found = distinct.hstack(pl.DataFrame(list(map(_read, distinct["text"])), _READINGS, orient="row"))
+    readings = texts.join(found, "text", "left", maintain_order="left")
+    return readings.select(pl.col("day-first", "month-first") + pl.Series(lost), "has_points")
 
 
 @lru_cache(1 << 16)
-def _read(text: str, hour: int | None) -> tuple[int | None, int | None, bool]:
-    text = _NAMED_OFFSET.sub(" ", text.replace("\0:", f"{hour:02}:" if hour is not None else "?"))
+def _read(text: str) -> tuple[int | None, int | None, bool]:
+    text = _NAMED_OFFSET.sub(" ", _NO_SECONDS.sub("", text.upper().replace(".M.", "M", 1)))
     if numbers := _YEAR_LAST.search(text):
         return _parse(text, True, int(numbers[1])), _parse(text, False, int(numbers[3])), numbers[2] == "."
     moment = _parse(text, False, None) if _PLAIN_ORDER.search(text) else None

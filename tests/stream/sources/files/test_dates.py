@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from competencerank import BadInput
@@ -42,6 +44,12 @@ def test_spellings(tmp_path, moment):
     assert times(table(tmp_path, *SPELLINGS[moment])) == [moment] * len(SPELLINGS[moment])
 
 
+@pytest.mark.parametrize("pattern", ["%d.%m.%Y %H:%M:%S.%f", "%b %d, %Y %-I:%M:%S,%f %p", "%H:%M:%S.%f +0000 %d %b %Y"])
+def test_every_time_of_day_is_read_to_the_millisecond(tmp_path, pattern):
+    moments = [datetime(2024, 3, 14, tzinfo=UTC) + timedelta(milliseconds=step * 432_101) for step in range(200)]
+    assert read(table(tmp_path, *(moment.strftime(pattern) for moment in moments)))["time"].to_list() == moments
+
+
 @pytest.mark.parametrize(("last", "first"), [("13/04/2024", "2024-04-03"), ("04/13/2024", "2024-03-04")])
 def test_the_last_row_settles_the_order_for_all_before_it(tmp_path, monkeypatch, last, first):
     monkeypatch.setattr(source, "BLOCK", 256)
@@ -53,6 +61,7 @@ def test_the_last_row_settles_the_order_for_all_before_it(tmp_path, monkeypatch,
     [
         (["03/04/2024"], "a:2: the time 03/04/2024 may have.*--dates day-first", "day-first", "2024-04-03 00:00:00"),
         (["3-4-24 9:00"], "--dates month-first", "month-first", "2024-03-04 09:00:00"),
+        (["3-4-24 9:00:07,000000000"], "--dates month-first", "month-first", "2024-03-04 09:00:07"),
         (["45365,75"], "--dates serial", "serial", "2024-03-14 18:00:00"),
         (["45365"], "--dates unix", "unix", "1970-01-01 12:36:05"),
         (["20240314"], "--dates %Y%m%d", "%Y%m%d", "2024-03-14 00:00:00"),

@@ -104,6 +104,12 @@ def test_a_spoilt_row_is_reported_and_its_neighbours_are_kept(tmp_path, row, cau
     assert said.startswith(f"{tmp_path}/a:3: ") and cause in said
 
 
+@pytest.mark.parametrize("other", ["7", "7.0", "ann.0", ".0", "1.0.0"])
+def test_whole_numbers_that_were_saved_as_floats_lose_their_point(tmp_path, other):
+    path = write(tmp_path / "a", f"kind,time,actor,target\nreply,5,a,12.0\nreply,5,b,{other}\npost,5,c,\n")
+    assert read(path)["target"].to_list() == ["12", "7" if other == "7.0" else other, None]
+
+
 def test_accounts_that_look_like_something_else_stay_text(tmp_path):
     names = ["NA", "null", "None", "12e45", "1.10", "192.168.100.200", "#tag", "=1+1", '5" disk', "TRUE"]
     text = "kind,time,actor,target\n" + "".join(f"reply,5,{name},{name}\n" for name in names)
