@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import IO
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from competencerank.errors import BadInput
 from competencerank.events.tables import ROW
+from competencerank.threads import in_background
 from competencerank_stream.sources.files.chunks import Chunk, Run
 from competencerank_stream.sources.files.source import InputFile
 from competencerank_stream.sources.files.tables.headers import HEADER_DEPTH, Header, read_header
@@ -23,6 +24,7 @@ from competencerank_stream.sources.formats.headers import no_header
 _EXACT = 1e15  # A spreadsheet keeps 15 digits of a number.
 _ROWS_AS_OBJECTS = 512  # Few enough to stay in the cache.
 _ODS = b"application/vnd.oasis.opendocument"
+_MERGE = b"mergeCell"
 _ODS_MERGE = re.compile(rb'number-rows-spanned="(?!1")')
 
 
@@ -36,7 +38,7 @@ def read_workbook(source: InputFile, run: Run) -> Iterator[Chunk]:
     def place(sheet: str, row: int) -> str:
         return f"{source.name}, sheet {sheet!r}, row {row_numbers[row]}"
 
-    for sheet in _sheets(file, source.name, run.options.sheet, has_merges=not is_ods):
+    for sheet, has_merges in _sheets(file, source.name, run.options.sheet, is_ods):
         rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True) if sheet.height else iter(())
         header = None
         for row, cells in enumerate(islice(rows, HEADER_DEPTH)):
@@ -45,7 +47,7 @@ def read_workbook(source: InputFile, run: Run) -> Iterator[Chunk]:
                 break
         if header:
             is_read, table = True, _table(rows, header, row + 1)
-            table = table if is_ods else _unmerged(table, sheet, header, row + 1)
+            table = _unmerged(table, sheet, header, row + 1) if has_merges else table
             if not run.options.dates:
                 _check_days(table, partial(place, sheet.name))
             yield from table_chunks([TableBlock(table)], header, run, partial(place, sheet.name))
@@ -57,17 +59,33 @@ def read_workbook(source: InputFile, run: Run) -> Iterator[Chunk]:
         run.warn(f"Note: {source.name}: left out sheet {', '.join(skipped)}, for want of a header that we know.")
 
 
-def _sheets(file: IO[bytes], name: str, chosen: str | None, has_merges: bool) -> Iterator[CalamineSheet]:
+def _sheets(file: IO[bytes], name: str, chosen: str | None, is_ods: bool) -> Iterator[tuple[CalamineSheet, bool]]:
+    """Each with whether its merged cells were loaded. That takes half as long again, and few large sheets have any."""
     file.seek(0)
     try:
         with CalamineWorkbook.from_filelike(file) as book:
+            has_merges = in_background(lambda: not is_ods and _may_have_merges(file))
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             if chosen and chosen not in book.sheet_names:
                 raise BadInput(f"{name} has no sheet {chosen!r}; it has {', '.join(book.sheet_names)}")
             for title in [chosen] if chosen else [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]:
-                yield book.get_sheet_by_name(title, load_merged_cells=has_merges)
+                sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+                yield book.get_sheet_by_name(title, load_merged_cells=True) if has_merges() else sheet, has_merges()
     except CalamineError as error:
         raise BadInput(f"{name} cannot be read as a workbook ({error})") from None
+
+
+def _may_have_merges(file: IO[bytes]) -> bool:
+    if not is_zipfile(file) or "xl/workbook.xml" not in (book := ZipFile(file)).namelist():
+        return True
+    for path in (path for path in book.namelist() if path.lower().endswith(".xml")):
+        with book.open(path) as part:
+            before = b""
+            while block := part.read(1 << 20):
+                if _MERGE in before + block:
+                    return True
+                before = block[-len(_MERGE) :]
+    return False
 
 
 def _table(rows: Iterator[Sequence[object]], header: Header, first_row: int) -> pl.DataFrame:
