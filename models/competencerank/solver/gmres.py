@@ -8,12 +8,16 @@ from competencerank.solver.system import Floats, Singles, System
 from competencerank.solver.vectors import BLOCK, dot, subtract_and_dot, total
 
 BASIS = 24  # most steps in a cycle
+SHALLOW = 2  # Where sweeps are only slow, this depth takes no more steps than the full one.
 SINGLE_GAIN = 2e-7  # as much as a cycle can gain in float32
 COSINES, SINES, WEIGHTS = range(BASIS, BASIS + 3)  # rows below the columns of the least-squares problem
 
 
-def extrapolate(system: System, workspace: Workspace, gain: float, feedback: float) -> None:
-    """Add all the steps still to come. With T for a sweep, GMRES solves (I - T) w = change; they sum to w - change."""
+def extrapolate(system: System, workspace: Workspace, gain: float, feedback: float, depth: int) -> None:
+    """Add all the steps still to come. With T for a sweep, GMRES solves (I - T) w = change; they sum to w - change.
+
+    Each new direction is made orthogonal to `depth` earlier ones.
+    """
     # The vectors take up memory only as far as they get used.
     basis, small, change = (
         np.empty((BASIS, len(system.y)), np.float32),
@@ -27,7 +31,7 @@ def extrapolate(system: System, workspace: Workspace, gain: float, feedback: flo
         outdate_copies(system)
         run_pass(system, workspace, PROBE)
         change = latest_steps(system)
-        length = _orthogonalise(change, basis, small, steps)
+        length = _orthogonalise(change, basis, small, steps, max(steps + 1 - depth, 0))
         steps += 1
     _add_up(system.y, basis, small, steps, first)
 
@@ -40,11 +44,12 @@ def _normalise(change: Singles, length: float, copy: Singles) -> float:
 
 
 @kernel
-def _orthogonalise(change: Singles, basis: Singles, small: Floats, steps: int) -> float:
+def _orthogonalise(change: Singles, basis: Singles, small: Floats, steps: int, oldest: int) -> float:
     """Returns the length that is left."""
     column, cosines, sines, weights = small[steps], small[COSINES], small[SINES], small[WEIGHTS]
-    overlap = dot(change, basis[0])
-    for earlier in range(steps + 1):
+    overlap = dot(change, basis[oldest])
+    column[:oldest] = 0
+    for earlier in range(oldest, steps + 1):
         column[earlier] = (earlier == steps) - overlap
         overlap = subtract_and_dot(change, overlap, basis[earlier], basis[earlier + 1] if earlier < steps else change)
     length: float = np.sqrt(overlap)

@@ -7,7 +7,7 @@ import numpy as np
 from competencerank.compiled import kernel
 from competencerank.errors import NotConverged
 from competencerank.solver.core import core_of
-from competencerank.solver.gmres import SINGLE_GAIN, extrapolate
+from competencerank.solver.gmres import BASIS, SHALLOW, SINGLE_GAIN, extrapolate
 from competencerank.solver.sharing import ADVANCE, MEASURE, Workspace, latest_steps, outdate_copies, run_pass, team
 from competencerank.solver.system import Floats, System
 from competencerank.solver.vectors import total
@@ -67,7 +67,8 @@ def _improve(system: System, workspace: Workspace, goal: float, patience: int, f
         if not step * min(max(rate, step / last), 1.0) > goal:
             return
         if sweeps >= patience and rate > (slow if step * SINGLE_GAIN < goal else STALLING):
-            extrapolate(system, workspace, goal / step, feedback)
+            is_hard = rate > STALLING or patience > FIRST_PATIENCE
+            extrapolate(system, workspace, goal / step, feedback, BASIS if is_hard else SHALLOW)
             return
         earlier, last = last, step
 

@@ -23,7 +23,7 @@ def sweep_chunk(system: System, chunk: int, advance: bool, change: Singles, step
         ends, sources = next_strip(system, first, end, start)
         accumulate(sources, change, running)
         rows, before = row_sums(ends, start, running, before, sums)
-        expect_rows(system, first + _ROWS_AHEAD, first + _ROWS_AHEAD + rows)
+        expect_rows(system, first + _ROWS_AHEAD, first + _ROWS_AHEAD + rows, advance)
         largest = max(largest, _step(system, first, sums[:rows], advance, steps[first:]))
         first, start, before = first + rows, start + len(sources), before - running[len(sources)]
     system.totals[chunk, 0], system.totals[chunk, 1] = largest, total(steps[system.cuts[chunk] : end])

@@ -48,12 +48,13 @@ def accumulate(sources: Indices, change: Singles, running: Floats) -> None:
 
 
 @inline
-def expect_rows(system: System, first: int, end: int) -> None:
+def expect_rows(system: System, first: int, end: int, advance: bool) -> None:
     for row in range(first, end, LINE // 2):
-        prefetch_once(system.residual, row)
-        prefetch_once(system.y, row)
-        prefetch_once(system.out_degree, row)
-        prefetch_once(system.indptr, row)
+        prefetch(system.out_degree, row)
+        prefetch(system.indptr, row)
+        if advance:
+            prefetch(system.residual, row)
+            prefetch(system.y, row)
 
 
 @inline

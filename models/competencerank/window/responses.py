@@ -134,7 +134,7 @@ class ListsByPosition(NamedTuple):
 
     @property
     def most_posts(self) -> Array:
-        return self.lists.most_posts.take(self.accounts)
+        return self.lists.most_posts[self.accounts]
 
     def select(self, accounts: Array) -> Responses:
         return self.lists.select(self.accounts[accounts])
