@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from competencerank.compiled import inline, kernel, load_word
+from competencerank.compiled import inline, kernel
 from competencerank.containers import Array
-from competencerank.containers.keys import u64
 from competencerank.documents.heap import Heap
 from competencerank.documents.scanning import PADDING, skip_long_plain
-from competencerank.documents.spans import member_key, name_key, span_of
+from competencerank.documents.spans import SLACK, member_key, name_key, put_bytes, span_of
 from competencerank.events.scanning.syntax import (
     LINE_FEED,
     QUOTE_MARK,
@@ -36,7 +35,7 @@ class XmlRows(NamedTuple):
 
 
 class _Found(NamedTuple):
-    words: Array
+    heap: Array
     spans: Array
     lines: Array
     is_whole: Array
@@ -51,7 +50,8 @@ def read_xml_rows(texts: Sequence[bytes], names: Sequence[str]) -> XmlRows:
     # A value and its name take five bytes at least.
     for most, words in (size // _USUAL_ROW, size // 32), (size // _SHORTEST_ROW, size // 4):
         spans = np.empty((len(names), most), np.int64)
-        found = _Found(np.empty(words + 8, np.uint64), spans, np.empty(most, np.int64), np.empty(most, np.bool_))
+        heap = np.empty(words + 2 * SLACK, np.uint64)
+        found = _Found(heap.view(np.uint8), spans, np.empty(most, np.int64), np.empty(most, np.bool_))
         totals = (0, 1, 0)
         for text in texts:
             totals = _scan_rows(np.frombuffer(text, np.uint8), keys, found, totals)
@@ -60,7 +60,7 @@ def read_xml_rows(texts: Sequence[bytes], names: Sequence[str]) -> XmlRows:
     rows, used, line_feeds = totals
     if rows == _NOT_UTF8:
         raise UnicodeError("the text is not UTF-8")
-    return XmlRows(Heap(found.words, used), spans[:, :rows], found.lines[:rows], found.is_whole[:rows], line_feeds)
+    return XmlRows(Heap(heap, used), spans[:, :rows], found.lines[:rows], found.is_whole[:rows], line_feeds)
 
 
 @inline
@@ -98,11 +98,11 @@ def _scan_row(data: Array, at: int, keys: Array, found: _Found, row: int, used: 
             return at, 0, used
         for column in range(len(keys)):
             if keys[column] == key:
-                if used + ((at - start) >> 3) + 3 > len(found.words):
+                if 8 * (used + SLACK) + at - start > len(found.heap):
                     return _FULL, 0, used
                 found.spans[column, row] = span_of(used, at - start) if at > start else 0
-                for place in range(start, at, 8):
-                    found.words[u64(used)], used = load_word(data, place), used + 1
+                put_bytes(found.heap, 8 * used, data, start, at - start)
+                used += (at - start + 7) >> 3
         at, breaks = at + 1, breaks + more
         if byte(data, at) > SPACE and byte(data, at) not in (_SLASH, _GREATER):
             break

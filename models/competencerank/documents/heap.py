@@ -1,7 +1,6 @@
 """The texts of one batch. A column of them is an array of spans, so choosing and moving texts is NumPy's work."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from competencerank.containers import Array
 from competencerank.documents.spans import (
     PART,
+    SLACK,
     START_BITS,
     copy_texts,
     cut_texts,
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 _LIST = np.int64(-1 << 63)  # The mark of a span whose words are the spans of its items.
-_SLACK = 4
 _MOST_WORDS = 1 << 29  # As far as a view of Arrow's can point.
 
 
@@ -37,11 +36,12 @@ class Heap:
         self._words, self._used = np.empty(1 << 8, np.uint64) if words is None else words, used
         self._constants: dict[str, int] = {}
         self._has_lists = False
+        self._room(0)
 
     @classmethod
     def fitting(cls, columns: Iterable[Array]) -> "Heap":
         """An empty one with just the room to copy these columns to."""
-        return cls(np.empty(1 + sum(map(words_needed, columns)) + _SLACK, np.uint64))
+        return cls(np.empty(1 + sum(map(words_needed, columns)) + SLACK, np.uint64))
 
     def constant(self, text: str) -> int:
         if text not in self._constants:
@@ -61,13 +61,13 @@ class Heap:
     def copy(self, source: "Heap", spans: Array) -> Array:
         """A column from another heap."""
         copies, words = np.empty(len(spans), np.int64), self._room(words_needed(source._texts(spans)))
-        self._used = copy_texts(source._words, spans, words, self._used, copies)
+        self._used = copy_texts(source._data, spans, words.view(np.uint8), self._used, copies)
         return copies
 
     def views(self, spans: Array) -> Column:
         """They hold until the heap next grows."""
         views = np.empty(2 * len(spans), np.uint64)
-        write_views(self._words.view(np.uint8), self._texts(spans), views)
+        write_views(self._data, self._texts(spans), views)
         return Column(views, -(spans != 0).view(np.int8), np.array([self._words.ctypes.data]))
 
     def series(self, spans: Array) -> "pl.Series":
@@ -79,13 +79,13 @@ class Heap:
 
     def start_of(self, spans: Array, characters: int) -> Array:
         starts = np.empty_like(spans)
-        cut_texts(self._words.view(np.uint8), self._texts(spans), characters, starts)
+        cut_texts(self._data, self._texts(spans), characters, starts)
         return starts
 
     def keys(self, spans: Array, skipped: int = 0) -> Array:
         """A hash of each text after so many bytes, by which it is compared. It is 0 where there is none."""
         keys = np.empty(len(spans), np.uint64)
-        write_keys(self._words.view(np.uint8), self._texts(spans), skipped, keys)
+        write_keys(self._data, self._texts(spans), skipped, keys)
         return keys
 
     def are_among(self, spans: Array, texts: Sequence[str], *, as_starts: bool = False) -> Array:
@@ -94,15 +94,16 @@ class Heap:
         mark_among(self._words, self._texts(spans), wanted, as_starts, found)
         return found
 
-    def have_any(self, spans: Array, letters: bytes) -> Array:
+    def have_any(self, spans: Array, first: str, last: str, *, is_inside: bool = True) -> Array:
+        """Which have a character in a range of ASCII, or else one outside it."""
         found = np.empty(len(spans), np.bool_)
-        mark_with(self._words.view(np.uint8), self._texts(spans), _as_mask(letters), found)
+        mark_with(self._data, self._texts(spans), ord(first), ord(last), is_inside, found)
         return found
 
     def joined(self, items: Array, firsts: Array, separator: str = "") -> Array:
         """One text of the items from each of `firsts` to the next."""
         spans, words = np.empty(len(firsts) - 1, np.int64), self._room(words_needed(self._texts(items)))
-        self._used = join_texts(words, self._used, items, firsts, ord(separator or "\0"), spans)
+        self._used = join_texts(words.view(np.uint8), self._used, items, firsts, ord(separator or "\0"), spans)
         return spans
 
     def listed(self, items: Array, firsts: Array) -> Array:
@@ -123,6 +124,10 @@ class Heap:
         items = np.where(owners < 0, self._words.view(np.int64)[places], owners)
         return items[items != 0], rows[items != 0]
 
+    @property
+    def _data(self) -> Array:
+        return self._words.view(np.uint8)
+
     def _texts(self, spans: Array) -> Array:
         if self.has_lists(spans):
             raise TypeError("it is a list, where one text is needed")
@@ -135,14 +140,9 @@ class Heap:
         return start
 
     def _room(self, more: int) -> Array:
-        if (needed := self._used + more + _SLACK) > len(self._words):
+        if (needed := self._used + more + SLACK) > len(self._words):
             if needed > _MOST_WORDS:
                 raise MemoryError
             self._words, full = np.empty(needed + self._used // 2, np.uint64), self._words
             self._words[: self._used] = full[: self._used]
         return self._words
-
-
-@cache
-def _as_mask(letters: bytes) -> Array:
-    return np.bincount(np.frombuffer(letters, np.uint8), minlength=256) > 0

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from competencerank.compiled import below, inline, kernel, load_word, matches, trailing_zeros
+from competencerank.compiled import below, inline, kernel, matches, trailing_zeros
 from competencerank.containers import Array
 from competencerank.containers.keys import u64
-from competencerank.documents.spans import member_key, span_of
+from competencerank.documents.spans import SLACK, member_key, put_bytes, span_of
 from competencerank.events.faults import NOT_JSON
 from competencerank.events.scanning.syntax import (
     BACKSLASH,
@@ -96,12 +96,9 @@ def _skip_brackets(data: Array, at: int) -> int:
 @inline
 def _copy_text(data: Array, start: int, length: int, is_plain: bool, hits: Hits, used: int) -> int:
     """Write a value after the words of the heap that are used. Returns its length, which half a surrogate makes 0."""
-    if used + (length >> 3) + 3 > len(hits.words):
+    if used + (length >> 3) + SLACK > len(hits.words):
         return -FULL
-    done = 0
-    while done <= length:
-        hits.words[u64(used + (done >> 3))] = load_word(data, start + done)
-        done += 8
+    put_bytes(hits.heap, 8 * used, data, start, length)
     return length if is_plain else max(unescape(hits.heap, 8 * used, 8 * used + length) - 8 * used, 0)
 
 

@@ -1,19 +1,21 @@
 """Kernels on texts that are known by their spans.
 
-A span is one number: the word of a heap at which a text starts, above its length in bytes. 0 is no text. Two more words
-must follow the last text, and whatever fills a text's last word means nothing.
+A span is one number: the word of a heap at which a text starts, above its length in bytes. 0 is no text. Whatever fills
+a text's last word means nothing. `SLACK` words follow the last text, so that short ones are handled without a loop.
 """
 
 from typing import Any
 
 import numpy as np
 
-from competencerank.compiled import inline, kernel, load_word
+from competencerank.compiled import below, inline, kernel, load_word, matches, move
 from competencerank.containers import Array
 from competencerank.containers.keys import mix, u64
 from competencerank.events.scanning.arrow import Column, copy_view, view_at, view_length, view_of
 
 START_BITS, PART = 32, (1 << 31) - 1
+SLACK = 9
+_STEP = 32
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
@@ -28,32 +30,46 @@ def _parts(span: Any) -> tuple[int, int]:
 
 
 @inline
+def put_bytes(target: Array, to: int, source: Array, start: int, length: int) -> None:
+    """It writes a little more, and reads as much."""
+    move(target, to, source, start, _STEP)
+    done = _STEP
+    while done < length:
+        move(target, to + done, source, start + done, _STEP)
+        done += _STEP
+
+
+@inline
 def _agree(words: Array, one: int, other: int, length: int) -> Any:
-    differs = u64(0)
-    while length > 8 and not differs:
-        differs, one, other, length = words[u64(one)] ^ words[u64(other)], one + 1, other + 1, length - 8
-    return differs == 0 and (words[u64(one)] ^ words[u64(other)]) & _LOW_BYTES[u64(length)] == 0
+    return (words[u64(one)] ^ words[u64(other)]) & _LOW_BYTES[u64(min(length, 8))] == 0
 
 
 @kernel
 def mark_among(words: Array, spans: Array, texts: Array, as_starts: bool, found: Array) -> None:
     for text in texts:
         wanted, size = _parts(text)
+        longest = PART if as_starts else size
         for row in range(len(spans)):
             start, length = _parts(spans[row])
-            if length == size or (as_starts and length > size):
-                found[row] |= _agree(words, start, wanted, size) & (start > 0)
+            fits, word = (size <= length) & (length <= longest) & (start > 0) & _agree(words, start, wanted, size), 1
+            while 8 * word < size and fits:
+                fits, word = _agree(words, start + word, wanted + word, size - 8 * word), word + 1
+            found[row] |= fits
 
 
 @kernel
-def mark_with(data: Array, spans: Array, is_wanted: Array, found: Array) -> None:
-    """The texts that have any of some bytes."""
+def mark_with(data: Array, spans: Array, first: int, last: int, is_inside: bool, found: Array) -> None:
+    """The texts that have a byte inside a range of ASCII, or else one outside it."""
     for row in range(len(spans)):
-        start, length = _parts(spans[row])
-        has_one = False
-        for at in range(8 * start, 8 * start + length):
-            has_one |= is_wanted[data[u64(at)]]
-        found[row] = has_one
+        (start, left), hits = _parts(spans[row]), u64(0)
+        at = 8 * start
+        while True:
+            inside = (below(data, at, last) | matches(data, at, last)) & ~below(data, at, first)
+            hits |= (inside if is_inside else ~inside) & (~u64(0) if left >= 64 else (u64(1) << u64(left)) - u64(1))
+            if left <= 64:
+                break
+            at, left = at + 64, left - 64
+        found[row] = hits != 0
 
 
 @kernel
@@ -95,37 +111,25 @@ def words_needed(spans: Array) -> int:
 
 
 @kernel
-def copy_texts(source: Array, spans: Array, words: Array, used: int, copies: Array) -> int:
+def copy_texts(source: Array, spans: Array, data: Array, used: int, copies: Array) -> int:
     """From one heap to another. Returns the new `used`."""
     for row in range(len(spans)):
         start, length = _parts(spans[row])
-        copies[row], words[u64(used)] = span_of(used, length) if start else 0, source[u64(start)]
-        for word in range(1, (length + 7) >> 3):
-            words[u64(used + word)] = source[u64(start + word)]
-        used += (length + 7) >> 3
+        put_bytes(data, 8 * used, source, 8 * start, length)
+        copies[row], used = span_of(used, length) * (start > 0), used + ((length + 7) >> 3)
     return used
 
 
-@inline
-def _append(words: Array, at: int, word: Any) -> None:
-    """Write eight bytes from any byte on."""
-    place, kept = u64(at >> 3), u64(at & 7)
-    words[place] = words[place] & _LOW_BYTES[kept] | word << u64(8) * kept
-    words[place + u64(1)] = word >> u64(1) >> u64(63) - u64(8) * kept
-
-
 @kernel
-def join_texts(words: Array, used: int, items: Array, firsts: Array, separator: int, spans: Array) -> int:
+def join_texts(data: Array, used: int, items: Array, firsts: Array, separator: int, spans: Array) -> int:
     """One text of the items from each of `firsts` to the next. A separator of 0 is none. Returns the new `used`."""
     for row in range(len(spans)):
         at = 8 * used
         for item in range(firsts[row], firsts[row + 1]):
             if separator and item > firsts[row]:
-                _append(words, at, u64(separator))
-                at += 1
+                data[u64(at)], at = separator, at + 1
             start, length = _parts(items[u64(item)])
-            for word in range((length + 7) >> 3):
-                _append(words, at + 8 * word, words[u64(start + word)])
+            put_bytes(data, at, data, 8 * start, length)
             at += length
         spans[row], used = span_of(used, min(at - 8 * used, PART)), (at + 7) >> 3
     return used

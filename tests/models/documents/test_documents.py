@@ -81,7 +81,7 @@ def test_what_programs_write_for_nothing_is_nothing():
     assert found(documents, ("a",)) == [(0, None), (1, None)] and documents.faults == [(2, "not valid UTF-8")]
 
 
-TEXTS = [("é" + "ab" * 20)[:size] + end for size in range(30) for end in ("", "x")]
+TEXTS = [("é" + "ab" * 40)[:size] + end for size in range(70) for end in ("", "x")]
 
 
 def test_a_column_is_compared_as_python_does_at_every_length():
@@ -93,7 +93,8 @@ def test_a_column_is_compared_as_python_does_at_every_length():
     other = Heap.fitting([column])
     assert other.series(copies := other.copy(heap, column)).to_list() == [None, *TEXTS]
     assert other.keys(copies).tolist() == heap.keys(column).tolist()
-    assert heap.have_any(column, b"xy").tolist() == [False] + ["x" in one for one in TEXTS]
+    assert heap.have_any(column, "x", "y").tolist() == [False] + ["x" in one for one in TEXTS]
+    assert heap.have_any(column, "a", "x", is_inside=False).tolist() == [False] + ["é" in one for one in TEXTS]
     for text in TEXTS:
         assert heap.are_among(column, [text, "no"]).tolist() == [False] + [one == text for one in TEXTS]
         starting = heap.are_among(column, [text], as_starts=True)

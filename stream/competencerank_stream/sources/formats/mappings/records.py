@@ -61,6 +61,7 @@ class JsonRecords:
 
     def __init__(self, documents: Documents, path: KeyPath, hits: Array) -> None:
         self._documents, self._path, self._hits, self.heap = documents, path, hits, documents.heap
+        self._firsts: dict[tuple[KeyPath, KeyPath], Array] = {}
 
     @classmethod
     def at(cls, documents: Documents, path: KeyPath, is_wanted: Array, with_empty: bool = False) -> "JsonRecords":
@@ -109,4 +110,6 @@ class JsonRecords:
 
     def _first(self, lookup: Lookup) -> Array | None:
         start, end = lookup.split(self._path)
-        return self._documents.first(end, len(start), self._hits, len(self._path)) if self._documents.has(end) else None
+        if (start, end) not in self._firsts and self._documents.has(end):
+            self._firsts[start, end] = self._documents.first(end, len(start), self._hits, len(self._path))
+        return self._firsts.get((start, end))

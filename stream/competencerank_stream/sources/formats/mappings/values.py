@@ -23,8 +23,6 @@ from competencerank_stream.sources.formats.mappings.records import Column, Items
 
 _UNSET = ("false", "False", "FALSE", "0")
 _OBJECT, _TEXT = b'{"'
-# These conversions change no text that has none of the bytes.
-_ONLY_WITH = {"count": bytes(range(256)).translate(None, b"0123456789"), "unescaped": b"&"}
 
 
 class Values:
@@ -37,7 +35,7 @@ class Values:
     def column(self, value: Value) -> Column:
         if (key := _key(value)) not in self._columns:
             column = self._work_out(value)
-            self._columns[key] = column if column is not None and column.any() else None
+            self._columns[key] = column if column is not None and _has_any(column) else None
         return self._columns[key]
 
     def holds(self, condition: Predicate) -> Array:
@@ -49,7 +47,7 @@ class Values:
         for tests in alternatives:
             mask = ~found
             for test in tests:
-                mask &= mask.any() and self._passes(test)
+                mask &= mask.any() and self._passes(test, mask)
             found |= mask
         return found
 
@@ -63,7 +61,8 @@ class Values:
             self._set[key] = is_set if openers is None else is_set | (openers == _OBJECT)
         return self._set[key]
 
-    def _passes(self, test: Test) -> Array | bool:
+    def _passes(self, test: Test, is_asked: Array) -> Array | bool:
+        """For the other records it may say anything."""
         if test.is_set is not None:
             return self._is_set(test.value) if test.is_set else ~self._is_set(test.value)
         if test.is_quoted is not None:
@@ -78,11 +77,11 @@ class Values:
         if test.same:
             mask &= (other := self.column(test.same)) is not None and heap.keys(column) == heap.keys(other)
         if test.below is None and test.match and _is_letter(test.match):
-            mask &= heap.have_any(column, test.match.encode())
-        elif test.match or test.below is not None:
+            mask &= heap.have_any(column, test.match, test.match)
+        elif (test.match or test.below is not None) and (mask := mask & is_asked).any():
             from competencerank_stream.sources.formats.mappings.conversions import passes
 
-            mask &= passes(heap.series(column), test)
+            mask &= passes(heap.series(column * mask), test)
         return mask
 
     def _work_out(self, value: Value) -> Column:
@@ -117,7 +116,7 @@ class Values:
         for choice in choices:
             if (column := self.column(choice)) is not None:
                 found = column if found is None else found + column * (found == 0)
-                if found.all():
+                if np.count_nonzero(found) == len(found):
                     break
         return found
 
@@ -125,7 +124,8 @@ class Values:
         mask, heap = self.holds(step.condition), self.heap
         if not mask.any() or (column := self.column(step.source)) is None:
             return None
-        column = column * mask
+        if not _has_any(column := column if mask.all() else column * mask):
+            return None
         if step.match and takes_all:
             from competencerank_stream.sources.formats.mappings.conversions import every_match
 
@@ -176,6 +176,10 @@ def _key(value: Value) -> object:
     return (value.keys, value.up) if isinstance(value, Lookup) else value
 
 
+def _has_any(column: Array) -> bool:
+    return bool(column[:1].any() or np.count_nonzero(column))
+
+
 def _is_letter(pattern: str) -> bool:
     return len(pattern.encode()) == 1 and re.escape(pattern) == pattern
 
@@ -183,7 +187,9 @@ def _is_letter(pattern: str) -> bool:
 def converted(heap: Heap, column: Array, conversion: Conversion) -> Array:
     if conversion == "count":  # A net score below zero is none.
         column = column * ~heap.are_among(column, ["-"], as_starts=True)
-    if (letters := _ONLY_WITH.get(conversion)) and not heap.have_any(column, letters).any():
+        if not heap.have_any(column, "0", "9", is_inside=False).any():
+            return column
+    elif conversion == "unescaped" and not heap.have_any(column, "&", "&").any():
         return column
     from competencerank_stream.sources.formats.mappings.conversions import CONVERSIONS
 
