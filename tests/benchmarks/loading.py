@@ -83,6 +83,7 @@ def from_standby(live, recent, after):
     holder = joined(live, ["score"], 2 * PATIENCE * SECOND)
     if not (lease := Lease.claim(holder, holder.state(), "default")).is_large:
         lease.mark_size(LARGE)  # At a small scale.
+    lease.mark_ready()
     scorer = live.worker("--role", "score", pace=())
     wait_until(lambda: live.store.status().feeds[0].standby, "the standby", timeout=PATIENCE)
     store(live, recent)

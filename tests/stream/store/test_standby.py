@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 
 from competencerank_stream.backends.kafka_redis.scoring import compaction, follower
-from competencerank_stream.backends.kafka_redis.scoring.sharing import due_places, free_memory, holder_of
+from competencerank_stream.backends.kafka_redis.scoring.sharing import free_memory, holder_and_standby, holder_of
 from competencerank_stream.backends.kafka_redis.store import lease
 from competencerank_stream.backends.kafka_redis.store.blocks import Block
 from competencerank_stream.backends.kafka_redis.store.lease import Lease, Places, Scrubbed
@@ -28,6 +28,7 @@ def block_by_block(monkeypatch):
 
 
 def stand_by(rig):
+    rig.redis.hset(rig.database.keys.of("default").scorer, "owner_ready", 1)
     other = Rig(rig.database.connection, rig.window)
     return Scorer(other, Lease.stand_by(other.member, other.member.state(), "default", waits=False))
 
@@ -115,14 +116,19 @@ def test_what_a_standby_has_read_is_void_after(connection, fault):
             attempt()
 
 
-def test_nobody_displaces_the_standby_of_a_dead_holder(connection):
+def test_a_standby_waits_for_a_ready_holder_and_nobody_displaces_that_of_a_dead_one(connection):
     (rig := Rig(connection)).ingest(chatter(10))
-    rig.claim()
-    standby, newcomer = stand_by(rig), Rig(connection).member
+    held, newcomer = rig.claim(), Rig(connection).member
+    assert not Lease.stand_by(newcomer, newcomer.state(), "default")
+    held.mark_ready()
+    (standby := stand_by(rig)).lease.mark_ready()
     assert not Lease.stand_by(newcomer, newcomer.state(), "default")
     rig.member.leave()
     assert not Lease.stand_by(newcomer, newcomer.state(), "default", waits=False)
     assert standby.lease.take_over(newcomer.state(), waits=True)
+    assert Places.of(rig.database, "default")[1:] == (True, None, False)
+    assert Lease.claim(newcomer, newcomer.state(), "default", waits=False)
+    assert Places.of(rig.database, "default") == (newcomer.id, False, None, False)
 
 
 def test_a_standby_learns_of_posts_that_were_erased_after_it_read_them(connection):
@@ -171,15 +177,18 @@ def test_who_holds_a_large_feed_and_who_stands_by():
     second = holder_of("feed", scorers - {first})
     (third,) = scorers - {first, second}
     for present, due in {
-        Places(None, None): (first, second),
-        Places(first, second, True): (first, second),
-        Places(third, second, True): (third, first),
-        Places(second, first): (second, first),
-        Places(second, first, True): (first, second),
-        Places("dead", third): (third, first),
-        Places("dead", "dead too", True): (first, second),
+        (None, False, None, False): (first, second),
+        (first, True, second, True): (first, second),
+        (third, True, second, True): (third, first),
+        (second, True, first, False): (second, first),
+        (second, True, first, True): (first, second),
+        # The first scorer to start must not keep every feed, nor need one that lost its fence read it again.
+        (second, False, None, False): (first, second),
+        (first, False, second, True): (second, first),
+        ("dead", True, third, False): (third, first),
+        ("dead", True, "dead too", True): (first, second),
     }.items():
-        assert due_places("feed", scorers, present)[:2] == due
+        assert holder_and_standby("feed", scorers, Places(*present)) == due
 
 
 @pytest.mark.parametrize(

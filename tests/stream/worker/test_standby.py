@@ -76,7 +76,7 @@ def test_a_large_feed_moves_to_a_new_scorer_only_once_that_has_read_it(live):
     live.worker("--role", "ingest")
     live.send([event for feed in feeds for event in chatter(100, feed=feed)], per_record=1000)
     workers = [scorer(live)]
-    live.wait(lambda: len([*live.redis.hscan_iter(live.keys.state, "large:*")]) == len(feeds), "large feeds")
+    live.wait(lambda: all(live.redis.hget(live.keys.of(feed).scorer, "owner_ready") for feed in feeds), "the holder")
     workers.append(new := scorer(live))
     moved = [feed for feed in feeds if places(live, workers, feed)[0] is new]
     assert moved
@@ -87,15 +87,22 @@ def test_a_large_feed_moves_to_a_new_scorer_only_once_that_has_read_it(live):
         live.stored(feed)
 
 
-def test_a_scorer_without_room_does_not_stand_by_and_still_takes_over(live):
+def test_a_scorer_stands_by_only_while_it_has_room_and_takes_over_all_the_same(live, tmp_path):
+    def has_standby():
+        return live.redis.hexists(live.keys.of("default").scorer, "standby")
+
+    (free := tmp_path / "free").write_text("0")
     live.worker("--role", "ingest")
-    small = [event for number in range(24) for event in chatter(1, feed=f"feed {number}")]
-    live.send(chatter(200) + small, per_record=1000)
-    holder = scorer(live)
-    live.wait(lambda: live.redis.hget(live.keys.state, "large:default"), "a large feed")
-    other = scorer(live, BYTES_PER_EVENT=str(10**15))
-    other.wait_for("scoring a feed")
+    live.send(chatter(200), per_record=1000)
+    workers = [scorer(live, FREE=str(free))]
+    live.wait(lambda: live.redis.hget(live.keys.of("default").scorer, "owner_ready"), "the holder")
+    workers.append(new := scorer(live, FREE=str(free)))
+    new.wait_for("too little free memory to stand by")
+    assert not has_standby()
+    free.write_text(str(10**9))
+    holder, _ = places(live, workers)
+    free.write_text("0")
+    live.wait(lambda: not has_standby(), "the standby to give up")
     holder.kill()
     live.send(chatter(5, START + 200))
     live.settled()
-    assert "standing by" not in other.stderr

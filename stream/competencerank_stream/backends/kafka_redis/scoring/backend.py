@@ -10,8 +10,8 @@ from competencerank_stream.backends.kafka_redis.scoring.feed import LeasedFeed
 from competencerank_stream.backends.kafka_redis.scoring.gate import Gate
 from competencerank_stream.backends.kafka_redis.scoring.sharing import (
     BYTES_PER_EVENT,
-    due_places,
     free_memory,
+    holder_and_standby,
     holder_of,
 )
 from competencerank_stream.backends.kafka_redis.scoring.topics import OutputTopics
@@ -45,6 +45,7 @@ class KafkaRedisBackend:
         self._scorers, self._holders = frozenset[str](), dict[str, str | None]()
         self._wanted_since: dict[tuple[str, bool], float] = {}  # By feed, and whether as its standby.
         self._standby_due: dict[str, float] = {}
+        self._cramped = set[str]()  # Feeds that were reported to have no room.
         self._sharing_due = 0.0
 
     def assignments(self, busy: Set[str]) -> Mapping[str, LeasedFeed]:
@@ -98,23 +99,25 @@ class KafkaRedisBackend:
         known = self._holders if scorers == self._scorers else {}
         self._scorers = scorers
         self._holders = {feed: known.get(feed) or holder_of(feed, scorers) for feed in state.latest}
-        large = {feed: due_places(feed, scorers, Places.of(database, feed)) for feed in state.large}
-        holders = self._holders | {feed: places.holder for feed, places in large.items()}
-        followed = self._with_room(state, [feed for feed, places in large.items() if places.standby == me])
+        large = {feed: holder_and_standby(feed, scorers, Places.of(database, feed)) for feed in state.large}
+        holders = self._holders | {feed: holder for feed, (holder, _) in large.items()}
+        followed = self._with_room(state, [feed for feed, (_, standby) in large.items() if standby == me])
         return {feed for feed, holder in holders.items() if holder == me}, followed
 
     def _with_room(self, state: NamespaceState, feeds: Sequence[str]) -> set[str]:
         """Standing by must not take the memory that held feeds need, nor all the time if it fails again and again."""
-        fitting, free = set[str](), free_memory() if feeds else 0
+        fitting, free, promised = set[str](), free_memory() if feeds else 0, 0
         for feed in sorted(feeds, key=lambda feed: feed not in self._feeds):
             needed = BYTES_PER_EVENT * state.large[feed] * len(self._member.shared_settings.boards.views_of(feed))
-            if feed in self._feeds:
-                fits = free >= needed * _SPARE
-            else:
-                fits = free >= needed and time.monotonic() >= self._standby_due.get(feed, 0)
-            if fits:
+            if feed not in self._feeds and time.monotonic() < self._standby_due.get(feed, 0):
+                continue
+            if free >= (needed * _SPARE if feed in self._feeds else needed + promised):
                 fitting.add(feed)
-                free -= 0 if feed in self._feeds and self._leases[feed].is_ready else needed
+                promised += 0 if feed in self._feeds and self._leases[feed].is_ready else needed
+            elif feed not in self._cramped:
+                _log.warning("too little free memory to stand by for a feed", extra={"feed": feed, "needed": needed})
+                self._cramped.add(feed)
+        self._cramped -= fitting
         return fitting
 
     def _claim(self, state: NamespaceState, feed: str, waits: bool) -> None:

@@ -132,6 +132,8 @@ class Compactor:
         groups: defaultdict[tuple[bool, int], list[Label]] = defaultdict(list)
         labels = self._lease.catalogue()
         self._lease.mark_size(sum(one.rows // _PER_COMPACTED if one.is_compacted else one.rows for one in labels))
+        if self._lease.is_large:
+            self._lease.mark_ready()
         labels = [label for label in labels if label.number <= position]
         if len(lasting := [label for label in labels if label.last == LASTING]) > 1 and has_moved:
             self._rewrite(lasting, start, is_all_lasting=True)

@@ -18,13 +18,15 @@ def holder_of(feed: str, scorers: Set[str]) -> str | None:
     return max(scorers, key=lambda scorer: hashlib.blake2s(f"{scorer}/{feed}".encode()).digest(), default=None)
 
 
-def due_places(feed: str, scorers: Set[str], present: Places) -> Places:
-    """A large feed takes long to read, so it moves only to its standby, as long as it has one or its holder lives."""
-    first = holder_of(feed, scorers)
-    holder, standby = (worker if worker in scorers else None for worker in (present.holder, present.standby))
-    if not holder or (present.is_ready and standby == first):
-        holder = standby or first
-    return Places(holder, holder_of(feed, scorers - {holder}))
+def holder_and_standby(feed: str, scorers: Set[str], present: Places) -> tuple[str | None, str | None]:
+    """A large feed takes long to read, so it goes to the scorer that has it, and only among equals to the first."""
+    holder = first = holder_of(feed, scorers)
+    is_held = present.holder in scorers
+    if is_held and present.is_holder_ready:
+        holder = first if present.is_standby_ready and present.standby == first else present.holder
+    elif present.standby in scorers and (present.is_standby_ready or not is_held):
+        holder = present.standby
+    return holder, holder_of(feed, scorers - {holder})
 
 
 def free_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

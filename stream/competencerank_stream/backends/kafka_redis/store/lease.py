@@ -16,6 +16,7 @@ from competencerank_stream.backends.kafka_redis.store.state import NamespaceStat
 LARGE = 2_000_000  # events, which take a new holder some seconds to read
 _BYTES_AT_ONCE = 4 << 20  # Redis serves nobody else while it runs a script.
 _BLOCKS_AT_ONCE = 1000
+_PLACES = ("owner", "owner_ready", "standby", "standby_ready")
 
 
 class Packed:
@@ -36,17 +37,18 @@ class Scrubbed(NamedTuple):
 
 
 class Places(NamedTuple):
-    """The workers that hold a feed and stand by for it. A standby `is_ready` once it has scored what it read."""
+    """The workers that hold a large feed and stand by for it, and whether each has read and scored it."""
 
     holder: str | None
+    is_holder_ready: bool
     standby: str | None
-    is_ready: bool = False
+    is_standby_ready: bool
 
     @classmethod
     def of(cls, database: Database, feed: str) -> "Places":
         with redis_errors(database.connection):
-            holder, standby, ready = database.client.hmget(database.keys.of(feed).scorer, "owner", "standby", "ready")
-        return cls(holder and holder.decode(), standby and standby.decode(), bool(ready))
+            found = database.client.hmget(database.keys.of(feed).scorer, _PLACES)
+        return cls(found[0] and found[0].decode(), bool(found[1]), found[2] and found[2].decode(), bool(found[3]))
 
 
 class Lease:
@@ -72,7 +74,7 @@ class Lease:
 
     @classmethod
     def stand_by(cls, member: Membership, state: NamespaceState, feed: str, waits: bool = True) -> "Lease | None":
-        """One that only reads. None while the feed has no holder, or has a living standby and this one `waits`."""
+        """One that only reads. None until the holder is ready, and while a standby lives if this one `waits`."""
         lease = cls(member, feed, state, is_standby=True)
         return lease if lease._enter(lease._place("standby", "take", fence := new_token(), int(waits)), fence) else None
 
@@ -86,9 +88,13 @@ class Lease:
         return True
 
     def mark_ready(self) -> None:
-        if not self.is_ready:
+        if self.is_ready:
+            return
+        if self.is_standby:
             self._place("standby", "ready")
-            self.is_ready = True
+        else:
+            self.write(("HSET", self.keys.scorer, "owner_ready", 1))
+        self.is_ready = True
 
     def release(self) -> None:
         if self.is_standby:

@@ -115,7 +115,7 @@ class Store:
         state, workers = self._database.state(), living_workers(self._database)
         views, feeds = _views_in(state), []
         names = [view.name for view in views]
-        fields = "owner", "standby", "ready", "failure", "board", "scored", "revision"
+        fields = "owner", "standby", "standby_ready", "failure", "board", "scored", "revision"
         stored = dict(zip(names, self._scorer_fields(names, *fields), strict=True))
         for view in views:
             feed = view.feed

@@ -19,6 +19,11 @@ if not is_current then
   -- It holds a block number, and those may have started again.
   redis.call('HDEL', scorer, 'scrubbed')
 end
+if standby_fence ~= '' and redis.call('HEXISTS', scorer, 'standby_ready') == 1 then
+  redis.call('HSET', scorer, 'owner_ready', 1)
+else
+  redis.call('HDEL', scorer, 'owner_ready')
+end
 if not is_current or redis.call('HGET', scorer, 'standby') == id then
   vacate_standby(scorer)
 end

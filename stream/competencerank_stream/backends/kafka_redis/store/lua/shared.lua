@@ -90,7 +90,7 @@ local function rewind(wanted, epoch)
 end
 
 local function vacate_standby(scorer)
-  return redis.call('HDEL', scorer, 'standby', 'standby_fence', 'ready')
+  return redis.call('HDEL', scorer, 'standby', 'standby_fence', 'standby_ready')
 end
 
 -- Opens a script of a lease's holder, whose keys are the state and then the feed's, and returns the feed.

@@ -4,7 +4,7 @@ local stamp, id, action, fence, waits = take(), take(), take(), take(), take() =
 expect(state, 'stamp', stamp)
 if action ~= 'take' then
   expect(scorer, 'standby', id)
-  return action == 'ready' and redis.call('HSET', scorer, 'ready', 1) or vacate_standby(scorer)
+  return action == 'ready' and redis.call('HSET', scorer, 'standby_ready', 1) or vacate_standby(scorer)
 end
 
 local function is_living(field)
@@ -12,8 +12,9 @@ local function is_living(field)
   return worker and worker ~= id and is_alive(redis.call('HGET', workers, worker))
 end
 
--- Without a holder, the present standby is about to take over.
-if not is_living('owner') or redis.call('HGET', scorer, 'stamp') ~= stamp or (waits and is_living('standby')) then
+-- Until a holder is ready, the feed may still move, above all to its present standby.
+local is_held = is_living('owner') and redis.call('HEXISTS', scorer, 'owner_ready') == 1
+if not is_held or redis.call('HGET', scorer, 'stamp') ~= stamp or (waits and is_living('standby')) then
   return false
 end
 vacate_standby(scorer)
