@@ -11,7 +11,7 @@ from competencerank_stream.pipeline.view import ViewScorer
 _READING_SECONDS = 0.5  # Then other feeds get their turn.
 _HELD_SECONDS, _IDLE_SECONDS = 0.2, 0.5
 _CHORES_SHARE = 0.15
-_WARM_UP_REST = 10  # A standby rests so many times as long as a refresh takes.
+_WARM_UP_REST, _LONGEST_WARM_UP_REST = 10, 60  # A standby rests so many times as long as a refresh takes.
 # On a busy feed, so many times a checkpoint's cost pass before the next, and so many for each feed of its worker.
 _CHECKPOINT_REST, _CHECKPOINT_REST_PER_FEED = 40, 20
 _LATE_REST, _LONGEST_LATE_REST = 200, 60  # After one that made a board late, so that few events meet the next.
@@ -97,9 +97,10 @@ class FeedScorer:
 
     def _warm_up(self) -> None:
         began = time.monotonic()
-        for view in self._views:
+        # A ranker's first board leaves some of the loading to its second.
+        for view in self._views * (1 if self._warm_up_due else 2):
             view.warm_up()
-        rest = min(_WARM_UP_REST * (time.monotonic() - began), _LONGEST_LATE_REST)
+        rest = min(_WARM_UP_REST * (time.monotonic() - began), _LONGEST_WARM_UP_REST)
         self._is_warm, self._warm_up_due = True, time.monotonic() + rest
         self.assignment.report_ready()
 
