@@ -106,6 +106,15 @@ def in_order(works: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         yield running.popleft()()
 
 
+def ahead(parts: Iterator[Result]) -> Iterator[Result]:
+    """Makes each part on a helper while the one before is used. Not for a pipe, whose wait cannot be ended."""
+    part = next(parts, None)
+    while part is not None:
+        coming = in_background(partial(next, parts, None))
+        yield part
+        part = coming()
+
+
 def side_by_side(function: Callable[..., bool], calls: Iterable[tuple[Any, ...]]) -> bool:
     """Make every call, and say whether all returned True."""
     own, *others = calls

@@ -17,7 +17,7 @@ from competencerank.errors import BadInput
 from competencerank.events.columns import COLUMN_TYPES, TEXT_COLUMNS, Events
 from competencerank.events.encoding import encode_lines
 from competencerank.events.faults import FAULTS, FIELDS, LINE_TOO_LONG, MAX_TEXT
-from competencerank.events.scanning.cells import Cells, TextColumns
+from competencerank.events.scanning.cells import TextColumns, scan_cells
 from competencerank.events.scanning.lines import count_lines, scan_lines
 from competencerank.events.scanning.rules import Output, Rules, blank_output
 from competencerank.settings import DEFAULT_FEED
@@ -125,18 +125,9 @@ def decode(
     """
     if isinstance(data, bytes | bytearray | memoryview):
         return _decode(data, _rules(now, serial, keep_text))
-    return decode_cells(check_cells(data, now=now, serial=serial, keep_text=keep_text))
-
-
-def check_cells(frame: "pl.DataFrame | TextColumns", *, now: int, serial: int, keep_text: bool) -> Cells:
-    """The first half of decoding a frame, which finds the bad rows."""
-    return Cells(frame, _rules(now, serial, keep_text))
-
-
-def decode_cells(cells: Cells) -> Decoded:
-    out = cells.complete()
-    decoded = _filled(out, cells.rows, out.texts.size, cells.rows, cells.rejects)
-    return decoded.take(np.delete(np.arange(cells.rows), cells.rejects[:, 0])) if len(cells.rejects) else decoded
+    out = scan_cells(data, _rules(now, serial, keep_text))
+    decoded = _filled(out, len(data), out.texts.size, len(data), out.rejects)
+    return decoded.take(np.delete(np.arange(len(data)), out.rejects[:, 0])) if len(out.rejects) else decoded
 
 
 def decode_records(data: bytes, sizes: Array, times: Array) -> tuple[Decoded, Array]:

@@ -1,9 +1,9 @@
 """Events as Python programs hold them. They become JSON lines or a frame, so that one decoder judges every event."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import partial
-from itertools import islice, tee
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -12,27 +12,29 @@ import numpy as np
 from competencerank.containers import Array
 from competencerank.errors import BadInput
 from competencerank.events.columns import Events
-from competencerank.events.decoding import Decoded, check_cells, decode, decode_cells, is_bare_date
-from competencerank.events.scanning.cells import Cells
+from competencerank.events.decoding import Decoded, decode, is_bare_date
 from competencerank.forking import claim_polars, has_lost_polars
 from competencerank.messages import Event
 from competencerank.settings import DEFAULT_FEED
-from competencerank.threads import in_order
+from competencerank.threads import ahead
 from competencerank.times import SECOND
 
 _ROWS_AT_ONCE = 1 << 16
 
 
-def decode_objects(events: Any, feed: str | None, now: int, serial: int) -> tuple[str | None, Iterable[Events]]:
+def decode_objects(
+    events: Any, feed: str | None, now: int, serial: int, *, check_first: bool = False
+) -> tuple[str | None, Iterable[Events]]:
     """From dicts or `Event`s, or from a Polars, pandas or Arrow table. Raises on the first bad event.
 
     Returns the events' one feed, which is `feed` if that is given, and their columns, to be gone through once.
+    A large table is decoded meanwhile, so only with `check_first` is it sure to raise before any are taken.
     """
     if isinstance(events, Mapping | Event):
         events = [events]
     is_polars, is_table = hasattr(events, "collect_schema"), hasattr(events, "__arrow_c_stream__")
     if is_polars or (is_table and not has_lost_polars()):
-        return _from_table(events, feed, now, serial)
+        return _from_table(events, feed, now, serial, check_first)
     if not is_table and (not isinstance(events, Iterable) or isinstance(events, str | bytes)):
         raise BadInput(f"events must be dicts or a table, not {type(events).__name__}")
     return _from_objects(_records(events) if is_table else iter(events), feed, now, serial)
@@ -105,28 +107,28 @@ def _records(table: Any) -> Iterator[object]:
         yield record
 
 
-def _from_table(table: Any, feed: str | None, now: int, serial: int) -> tuple[str | None, Iterable[Events]]:
-    """Every row is checked at once. Blocks are then decoded as they are taken, so that they share their memory."""
+def _from_table(
+    table: Any, feed: str | None, now: int, serial: int, check_first: bool
+) -> tuple[str | None, Iterable[Events]]:
     claim_polars()
-    import polars as pl
-
-    from competencerank.events.tables.frames import event_blocks
+    from competencerank.events.tables.frames import event_blocks, known_columns, polars_faults
     from competencerank.events.tables.rows import ROW
 
-    def checks(blocks: Iterable[pl.DataFrame]) -> Iterator[Callable[[], Cells]]:
-        first = serial
-        for block in blocks:
-            yield partial(check_cells, block, now=now, serial=first, keep_text=True)
-            first += block.height
+    def batches(first: int) -> Iterator[Events]:
+        nonlocal feed
+        with polars_faults():
+            for block in event_blocks(frame, _ROWS_AT_ONCE):
+                decoded = decode(block, now=now, serial=first, keep_text=True)
+                _check_rows(decoded, block[ROW].to_numpy())
+                names = block["feed"].unique(maintain_order=True).cast(str) if "feed" in block else [None]
+                feed, first = _one_feed(feed, [name or feed or DEFAULT_FEED for name in names]), first + block.height
+                yield decoded.events
 
-    try:
-        blocks, taken = tee(event_blocks(table, _ROWS_AT_ONCE))
-        checked = list(in_order(checks(taken)))
-        for block, cells in zip(blocks, checked, strict=True):
-            if len(cells.rejects):
-                _check_rows(decode_cells(cells), block[ROW].to_numpy())
-            names = block["feed"].unique(maintain_order=True).cast(pl.String) if "feed" in block else [None]
-            feed = _one_feed(feed, [name or feed or DEFAULT_FEED for name in names])
-    except pl.exceptions.PolarsError as error:
-        raise BadInput(f"the table cannot be read as events: {str(error).splitlines()[0]}") from None
-    return feed, (decoded.events for decoded in in_order([partial(decode_cells, cells) for cells in checked]))
+    with polars_faults():
+        frame = known_columns(table)
+    is_large = frame.height > _ROWS_AT_ONCE
+    if is_large and check_first:
+        deque(batches(serial), maxlen=0)  # To keep them would take twice the table's memory.
+    coming = ahead(batches(serial)) if is_large else batches(serial)
+    firsts = list(islice(coming, 1 if is_large else None))
+    return feed, chain(firsts, coming)

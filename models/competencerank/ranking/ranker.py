@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import fields, replace
 from typing import Any
 
@@ -96,13 +97,21 @@ class Ranker:
     def add(self, events: Any) -> None:
         """Add dicts, a Polars, pandas or Arrow table, or decoded `Events`. If one is bad, none is added."""
         with self._lock:
+            feed, bounds, is_new = self._feed, copy(self._bounds), not self._added
             if isinstance(events, Events):
                 batches: Iterable[Events] = [events]
             else:
-                self._feed, batches = decode_objects(events, self._feed, int(self._wall_clock() * SECOND), self._added)
-            with self._changing():
-                for batch in self._observed(batches):
-                    self._network.add(batch)
+                now = int(self._wall_clock() * SECOND)
+                self._feed, batches = decode_objects(events, feed, now, self._added, check_first=not is_new)
+            try:
+                with self._changing():
+                    for batch in self._observed(batches):
+                        self._network.add(batch)
+            except BadInput:
+                if is_new:  # It had nothing to lose, so it did not wait until all were checked.
+                    self._feed, self._bounds, self._added, self.late = feed, bounds, 0, 0
+                    self._network = Network(bounds, self.settings.links)
+                raise
 
     def _observed(self, batches: Iterable[Events]) -> Iterator[Events]:
         start = self._bounds.start

@@ -108,14 +108,27 @@ def test_whole_numbers_are_the_ids_that_their_digits_are(kind, extremes):
 @pytest.mark.parametrize(
     ("last", "cause"), [({"time": None}, r"event 11 .*`time` is missing"), ({"feed": "dogs"}, "one Ranker for each")]
 )
-def test_a_frame_adds_nothing_if_its_last_block_is_bad(monkeypatch, last, cause):
+@pytest.mark.parametrize("earlier", [[], EVENTS[:1]])
+def test_a_frame_adds_nothing_if_its_last_block_is_bad(monkeypatch, earlier, last, cause):
+    monkeypatch.setattr(objects, "_ROWS_AT_ONCE", 3)
+    ranker = Ranker("1h")
+    ranker.add(earlier)
+    before = ranker.query(), ranker.window
+    later = [event | {"time": event["time"] + 86_400} for event in EVENTS * 3]
+    with pytest.raises(BadInput, match=cause):
+        ranker.add(pl.DataFrame([*later[:-1], later[-1] | last]))
+    assert (ranker.query(), ranker.window) == before
+    ranker.add(pl.concat([FRAME] * 3))
+    assert ranker.board().leaders == board(EVENTS).leaders
+
+
+def test_a_refused_frame_does_not_decide_the_feed(monkeypatch):
     monkeypatch.setattr(objects, "_ROWS_AT_ONCE", 3)
     ranker = Ranker()
-    with pytest.raises(BadInput, match=cause):
-        ranker.add(pl.DataFrame([*(EVENTS * 3)[:-1], EVENTS[-1] | last]))
-    assert ranker.query().accounts == 0
-    ranker.add(pl.concat([FRAME] * 3))
-    assert ranker.board() == board(EVENTS)
+    with pytest.raises(BadInput, match="one Ranker for each"):
+        ranker.add(FRAME.with_columns(feed=pl.Series(["cats", "cats", "cats", "dogs"])))
+    ranker.add(FRAME.with_columns(feed=pl.lit("dogs")))
+    assert ranker.board().feed == "dogs"
 
 
 def test_a_batch_with_a_bad_event_adds_nothing():

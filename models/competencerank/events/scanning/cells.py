@@ -58,50 +58,45 @@ class _Values(NamedTuple):
     bad: Array  # ...and the field at fault.
 
 
-class Cells:
-    """A frame whose rows have been judged. Texts take most of the room, so they are copied only by `complete`."""
+def scan_cells(frame: "pl.DataFrame | TextColumns", rules: Rules) -> Output:
+    """With a row for each of the frame's, good or bad."""
+    rows, not_text, texts, heap_words = len(frame), 0, dict[str, Column](), _SPARE_WORDS
+    columns: dict[str, Array] = {name: np.zeros(rows, COLUMN_TYPES[name]) for name in _VALUES}
+    present, bad = np.zeros((2, rows), np.uint16)
+    values = _Values(**columns, present=present, bad=bad)
+    for name, column, sort in _columns(frame, rules.keep_text):
+        field = FIELDS.index(name)
+        not_text |= (sort == "other") << field
+        if name in _TEXTS and column.has_numbers:
+            texts[name], heap_words = column, heap_words + _mark_digits(column, field, values)
+        elif name in _TEXTS:
+            texts[name], heap_words = column, heap_words + _mark_texts(column.lengths(), field, values)
+        elif column.has_numbers:  # Only a whole number has its unit still to be found.
+            _put_numbers(column, field, name == "time" and sort == "whole", values)
+        else:
+            longest = int(column.lengths().max()) if len(column.buffers) else 0
+            scratch = np.empty(longest // 8 + _SPARE_WORDS, np.uint64)
+            _put_values(column, field, scratch, scratch.view(np.uint8), values)
+    rejects = _judge_rows(values, not_text, rules.needs_id, int(rules.part_times[0]))
+    out = blank_output(np.empty(heap_words, np.uint64).view(np.uint8), rejects, rows, rows * len(texts), **columns)
+    if rejects:
+        refused = np.flatnonzero(present)
+        out.rejects[:] = np.column_stack([refused, 0 * refused, 0 * refused, present[refused], bad[refused]])
+    _copy_texts(texts, out)
+    _finish_rows(out, rules.serial)
+    return out
 
-    def __init__(self, frame: "pl.DataFrame | TextColumns", rules: Rules) -> None:
-        rows, not_text = len(frame), 0
-        columns: dict[str, Array] = {name: np.zeros(rows, COLUMN_TYPES[name]) for name in _VALUES}
-        present, bad = np.zeros((2, rows), np.uint16)
-        values = _Values(**columns, present=present, bad=bad)
-        self._texts, self._heap_words = dict[str, Column](), _SPARE_WORDS
-        for name, column, sort in _columns(frame, rules.keep_text):
-            field = FIELDS.index(name)
-            not_text |= (sort == "other") << field
-            if name in _TEXTS:
-                self._texts[name] = column
-                if column.has_numbers:
-                    self._heap_words += _mark_digits(column, field, values)
-                else:
-                    self._heap_words += _mark_texts(column.lengths(), field, values)
-            elif column.has_numbers:  # Only a whole number has its unit still to be found.
-                _put_numbers(column, field, name == "time" and sort == "whole", values)
-            else:
-                longest = int(column.lengths().max()) if len(column.buffers) else 0
-                scratch = np.empty(longest // 8 + _SPARE_WORDS, np.uint64)
-                _put_values(column, field, scratch, scratch.view(np.uint8), values)
-        self.rejects = np.zeros((_judge_rows(values, not_text, rules.needs_id, int(rules.part_times[0])), 5), np.int64)
-        if len(self.rejects):
-            refused = np.flatnonzero(present)
-            self.rejects[:, 0], self.rejects[:, 3], self.rejects[:, 4] = refused, present[refused], bad[refused]
-        self.rows, self._values, self._serial = rows, columns, rules.serial
 
-    def complete(self) -> Output:
-        """With a row for each of the frame's, good or bad."""
-        first, at, words = 0, 0, np.empty(self._heap_words, np.uint64)
-        out = blank_output(words.view(np.uint8), 0, self.rows, self.rows * len(self._texts), **self._values)
-        for name, output in _TEXTS.items():
-            if column := self._texts.get(name):
-                texts = out.texts.select(slice(first, first + self.rows))
-                at = (_put_digits if column.has_numbers else _put_texts)(column, words, at, texts)
-                _index_texts(texts.length, first, getattr(out, output))
-                first += self.rows
-            else:
-                getattr(out, output).fill(NOBODY)
-        _finish_rows(out, self._serial)
-        return out
+def _copy_texts(columns: dict[str, Column], out: Output) -> None:
+    first, at, rows, words = 0, 0, len(out.line), out.texts.heap.view(np.uint64)
+    for name, output in _TEXTS.items():
+        if column := columns.get(name):
+            texts = out.texts.select(slice(first, first + rows))
+            at = (_put_digits if column.has_numbers else _put_texts)(column, words, at, texts)
+            _index_texts(texts.length, first, getattr(out, output))
+            first += rows
+        else:
+            getattr(out, output).fill(NOBODY)
 
 
 def _columns(frame: "pl.DataFrame | TextColumns", keep_text: bool) -> Iterator[tuple[str, Column, _Sort]]:

@@ -1,7 +1,7 @@
 """Events from the frames of Polars, pandas and Arrow, and as a Polars frame."""
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ from competencerank.events.tables.rules import TableRules
 
 _TYPES = {"time": pl.Datetime("ms", "UTC"), "likes": pl.Int64(), "reposts": pl.Int64(), "forever": pl.Boolean()}
 SCHEMA = pl.Schema({name: _TYPES.get(name, pl.String()) for name in FIELDS})
-_BLOCKS_AT_ONCE = 4  # Few enough for the decoder to check them while the rules read the next.
 _HEX_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
@@ -53,21 +52,29 @@ def _series(texts: Texts, indices: Array) -> pl.Series:
     return to_series(np.concatenate([copied.heap, np.zeros(16, np.uint8)]), start, length)
 
 
-def event_blocks(table: Any, rows: int) -> Iterator[pl.DataFrame]:
+@contextmanager
+def polars_faults() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise BadInput(f"the table cannot be read as events: {str(error).splitlines()[0]}") from None
+
+
+def event_blocks(frame: pl.DataFrame, rows: int) -> Iterator[pl.DataFrame]:
     """Blocks of so many rows, held to the rules of tables and numbered in `ROW`. Raises on the first bad one."""
-    frame = _known_columns(table).with_row_index(ROW)
-    for block in TableRules.for_frame(place).read(frame.iter_slices(_BLOCKS_AT_ONCE * rows), is_last=True):
+    slices = (frame.slice(at, rows).rechunk().with_row_index(ROW, at) for at in range(0, frame.height, rows))
+    for block in TableRules.for_frame(place).read(slices, is_last=True):
         if FAULT in block:
             for row, fault in block.drop_nulls(FAULT).head(1).select(ROW, FAULT).rows():
                 raise BadInput(f"{place(row)}: {fault}")
-        yield from block.iter_slices(rows)
+        yield block
 
 
 def place(row: int) -> str:
     return f"event {row} (counting from 0)"
 
 
-def _known_columns(table: Any) -> pl.DataFrame:
+def known_columns(table: Any) -> pl.DataFrame:
     if hasattr(table, "iloc"):
         table = pl.DataFrame(
             [_from_pandas(column) for name, column in table.items() if field_named(name)] or {"": np.zeros(len(table))}

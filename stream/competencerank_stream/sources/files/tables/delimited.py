@@ -8,10 +8,11 @@ import polars as pl
 
 from competencerank.errors import BadInput
 from competencerank.events.tables import divide
+from competencerank.threads import ahead
 from competencerank_stream.sources.files.bad_rows import ENCODING_ADVICE
 from competencerank_stream.sources.files.source import InputFile
 from competencerank_stream.sources.files.tables.headers import Header
-from competencerank_stream.sources.files.tables.table import TableBlock, ahead
+from competencerank_stream.sources.files.tables.table import TableBlock
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")

@@ -6,11 +6,12 @@ import polars as pl
 
 from competencerank.errors import BadInput
 from competencerank.events.tables import ROW
+from competencerank.threads import ahead
 from competencerank.times import SECOND
 from competencerank_stream.sources.files.chunks import Chunk, Run
 from competencerank_stream.sources.files.source import InputFile
 from competencerank_stream.sources.files.tables.headers import read_header
-from competencerank_stream.sources.files.tables.table import TableBlock, ahead, table_chunks
+from competencerank_stream.sources.files.tables.table import TableBlock, table_chunks
 from competencerank_stream.sources.formats.headers import no_header
 
 _SLICE = 1 << 18

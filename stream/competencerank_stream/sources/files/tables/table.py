@@ -1,10 +1,9 @@
 """From the rows of any table to chunks of events."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,22 +14,12 @@ from competencerank_stream.sources.files.tables.headers import Header
 from competencerank_stream.sources.files.tables.writing import EventWriter
 
 _ROWS_AT_ONCE = 1 << 16
-Part = TypeVar("Part")
 
 
 class TableBlock(NamedTuple):
     cells: pl.DataFrame  # `ROW`, and the columns that the layout uses: text, unless it takes them verbatim.
     faults: Sequence[tuple[int, str]] = ()  # The rows that could not be divided into cells.
     is_trimmed: bool = False  # Whether it is known that no cell has padding, and that an empty one is null.
-
-
-def ahead(parts: Iterator[Part]) -> Iterator[Part]:
-    """Makes each part on another thread while the one before is used. Not for a pipe, whose wait cannot be ended."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, parts, None)
-        while (part := coming.result()) is not None:
-            coming = pool.submit(next, parts, None)
-            yield part
 
 
 def table_chunks(
