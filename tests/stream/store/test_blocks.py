@@ -25,6 +25,14 @@ def eager_compaction(monkeypatch):
     monkeypatch.setattr(compaction, "_REST", 0)
 
 
+def weeks_out_of_order(rng, disorder):
+    events = [
+        event | {"time": START + (event["time"] - START) * 3600} for event in messy_feed(rng, size=400, seconds=600)
+    ]
+    events.sort(key=lambda event: event["time"] + rng.gauss(0, [DAY / 4, 2 * DAY, 30 * DAY][disorder]))
+    return events
+
+
 def stored_events(rig):
     return [read_block(data) for data in rig.redis.hvals(rig.database.keys.of("default").blocks)]
 
@@ -33,10 +41,7 @@ def stored_events(rig):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_running_scorer_and_a_successor_both_get_the_right_board(connection, window, seed):
     rng = random.Random(seed)
-    events = [
-        event | {"time": START + (event["time"] - START) * 3600} for event in messy_feed(rng, size=400, seconds=600)
-    ]
-    events.sort(key=lambda event: event["time"] + rng.gauss(0, [DAY / 4, 2 * DAY, 30 * DAY][seed]))
+    events = weeks_out_of_order(rng, seed)
     rig = Rig(connection, window)
     scorer, done = Scorer(rig), 0
     while done < len(events):

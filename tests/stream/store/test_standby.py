@@ -13,8 +13,8 @@ from competencerank_stream.backends.kafka_redis.store.lease import Lease, Places
 from competencerank_stream.backends.kafka_redis.store.scripts import Outdated
 from competencerank_stream.backends.kafka_redis.store.snapshots import pack_snapshot
 from tests.models.networks import START, posts
-from tests.models.test_ranker_properties import messy_feed
 from tests.stream.store.rig import Rig, Scorer
+from tests.stream.store.test_blocks import weeks_out_of_order
 from tests.stream.worker.feeds import DAY, agrees, chatter, expected_board
 from tests.support.services import read_keys
 
@@ -42,10 +42,7 @@ def take_over(standby):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_standby_gets_the_right_board_whatever_is_rewritten_between_its_reads(connection, window, seed):
     rng = random.Random(seed)
-    events = [
-        event | {"time": START + (event["time"] - START) * 3600} for event in messy_feed(rng, size=400, seconds=600)
-    ]
-    events.sort(key=lambda event: event["time"] + rng.gauss(0, [DAY / 4, 2 * DAY, 30 * DAY][seed]))
+    events = weeks_out_of_order(rng, seed)
     rig = Rig(connection, window)
     holder, done = Scorer(rig), 0
 
