@@ -24,6 +24,7 @@ class Router:
         self._keep_text = keep_text
         self.needs_text = keep_text or not all(feed.takes_everything for feed in feeds)
         self._unfiltered = [feed.name for feed in feeds if feed.takes_everything]
+        self.takes_everything = bool(self._unfiltered)
         self._filtered = [feed for feed in feeds if not feed.takes_everything]
         # Every post of these accounts matches, so a response to one needs no memory of it.
         self._followed: dict[str, frozenset[str]] = {}
@@ -41,6 +42,11 @@ class Router:
                 event.text = event.text if self._keep_text else None
                 event.hashtags = event.languages = event.tags = None
         return routed
+
+    def would_take(self, refs: Sequence[str], targets: Sequence[str | None]) -> list[bool]:
+        """Whether a filter takes a response to each of these posts, by each of these authors."""
+        known, followed = self._state.feeds_of(refs), self._followed
+        return [ref in known or (target or "").lower() in followed for ref, target in zip(refs, targets, strict=True)]
 
     def _select(self, groups: Sequence[EventGroup]) -> list[Event]:
         # A post's own id too: one that is read again stays in its feeds, whatever an edit did to it.

@@ -1,8 +1,8 @@
 import json
 
 import msgspec
+import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from competencerank import Ranker
 from competencerank.events import parse_time
@@ -15,13 +15,15 @@ from tests.support.mastodon import status
 
 
 def as_events(table, keep_text=False):
-    return [event for group in event_groups(table.frame(), keep_text).values() for event in group]
+    times = np.zeros(table.numbers.max(initial=0) + 1, int)
+    times[table.numbers] = [*map(parse_time, table.heap.series(table.column("time")))]
+    return [event for group in event_groups(table, times, keep_text).values() for event in group]
 
 
 def frame_events(raw, keep_text=False):
     done = open_format("bluesky", ReadOptions(keep_text=keep_text)).start(raw)()
     assert not done.faults
-    return [replace(event, time=parse_time(event.time)) for event in as_events(done.events, keep_text)]
+    return as_events(done.events, keep_text)
 
 
 def last_events(network):
@@ -115,7 +117,7 @@ def test_a_resync_is_left_out_however_the_lines_fall_into_blocks(size):
     network.post("ann")
     lines, format = [frame.encode() for frame in network.frames(2)], open_format("bluesky", ReadOptions())
     blocks = [format.start(b"\n".join(lines[at : at + size])) for at in range(0, len(lines), size)]
-    kept = [(event.id, parse_time(event.time)) for block in blocks for event in as_events(block().events)]
+    kept = [(event.id, event.time) for block in blocks for event in as_events(block().events)]
     assert kept == [(event.id, event.time) for line in (*lines[:4], lines[-1]) for event in frame_events(line)]
 
 

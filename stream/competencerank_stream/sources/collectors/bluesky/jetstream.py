@@ -5,19 +5,20 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
 import aiohttp
+import numpy as np
 import polars as pl
 from yarl import URL
 
 from competencerank.events.tables import ROW
-from competencerank.messages import Board
-from competencerank.times import SECOND
+from competencerank.messages import Board, Event
+from competencerank.times import NEVER, SECOND
 from competencerank_stream.config.platforms import PlatformOptions
 from competencerank_stream.config.reading import ReadOptions
 from competencerank_stream.sources.collectors.bluesky.handles import Handles
-from competencerank_stream.sources.collectors.groups import event_groups
+from competencerank_stream.sources.collectors.groups import event_groups, routed
 from competencerank_stream.sources.collectors.network import Dropped, Refused, connect
 from competencerank_stream.sources.collectors.reader import PlatformReader, as_lines
-from competencerank_stream.sources.collectors.router import EventGroup, Router
+from competencerank_stream.sources.collectors.router import Router
 from competencerank_stream.sources.collectors.state import CollectorState
 from competencerank_stream.sources.feeds import Feed
 from competencerank_stream.sources.formats.bluesky import JetstreamFormat, envelopes, timed
@@ -78,8 +79,8 @@ class Jetstream(PlatformReader):
         try:
             async with connect(session, self._address(), protocols=() if self._is_v1 else ["xrpc.v1.json"]) as socket:
                 while socket.quiet < self.silence:
-                    records, failure = self._read(await socket.frames(), self._router.needs_text)
-                    yield as_lines(self._router.route(records) + self._handles.take_profiles())
+                    events, failure = self._read(await socket.frames(), self._router)
+                    yield as_lines(events + self._handles.take_profiles())
                     if failure:
                         raise Dropped(f"{self._url.host} {failure}")
                 if self._resuming:
@@ -104,8 +105,8 @@ class Jetstream(PlatformReader):
     def _forget_seq(self) -> bool:
         return self.state.cursor.marks.pop(str(self._url), None) is not None
 
-    def _read(self, raw: list[bytes], needs_text: bool) -> tuple[list[EventGroup], str | None]:
-        """Move the cursor past the frames. Returns their records, and why to hang up, if there is a reason."""
+    def _read(self, raw: list[bytes], router: Router) -> tuple[list[Event], str | None]:
+        """Move the cursor past the frames. Returns the feeds' events, and why to hang up, if there is a reason."""
         if not raw:
             return [], None
         documents = self._format.scan(b"\n".join([frame.replace(b"\n", b"\t") for frame in raw]))
@@ -113,7 +114,7 @@ class Jetstream(PlatformReader):
         for row, error in frames.filter(pl.col("did").is_null()).select(ROW, "error").drop_nulls().head(1).rows():
             frames, failure = frames.filter(pl.col(ROW) < row), f"reported {error[:100]!r}"
         done, dated = self._format.convert(documents), timed(frames)
-        undated = frames.drop_nulls("did").join(dated, ROW, "anti")[ROW]
+        undated = np.setdiff1d(frames.drop_nulls("did")[ROW], dated[ROW], assume_unique=True).tolist()
         for cause in (dict.fromkeys(undated, "its time is not valid") | dict(done.faults)).values():
             self.report_unreadable(cause if cause.startswith(_NO_FRAME) else f"{_NO_FRAME}: {cause}")
         self.frames += len(raw)
@@ -124,12 +125,14 @@ class Jetstream(PlatformReader):
         cursor.time = max(cursor.time, int(dated["time"].to_numpy().max()))
         if (seq := dated["seq"][-1]) and not self._is_v1:
             cursor.marks = {str(self._url): seq}
-        events = self._format.news(done, frames).events.frame().drop("time", strict=False)
-        events = events.join(dated.select(ROW, "time"), ROW, maintain_order="left")
-        records = list(event_groups(events, needs_text).values())
-        for event in [group[0] for group in records if group[0].kind in ("profile", "erase")]:
-            self._handles.renamed(str(event.actor), event.name)
-        return records, failure
+        times = np.full(len(raw), NEVER)
+        times[dated[ROW].to_numpy()] = dated["time"].to_numpy()
+        events = self._format.news(done, frames).events
+        events = events.where(times[events.numbers] != NEVER)
+        notices = events.where(events.heap.are_among(events.column("kind"), ["profile", "erase"]))
+        for first, *_ in event_groups(notices, times, needs_text=False).values():
+            self._handles.renamed(str(first.actor), first.name)
+        return routed(router, events, times), failure
 
     def _check_resumption(self, first: int) -> str | None:
         """Cursors are inclusive, so a server that still has ours starts at or before it."""

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from competencerank.times import from_datetime
 from competencerank_stream.config.reading import ReadOptions
@@ -58,7 +59,6 @@ class StatusEvents:
         """Those that have any."""
         if statuses:
             done = self._format.start(b"\n".join(status.line for status in statuses))()
-            for row, events in event_groups(done.events.frame(), self._needs_text).items():
-                for event in events:
-                    event.time = statuses[row].time
+            times = np.array([status.time for status in statuses])
+            for row, events in event_groups(done.events, times, self._needs_text).items():
                 yield statuses[row], events
