@@ -137,6 +137,15 @@ def test_a_filter_finds_responses_in_other_topics_and_after_a_restart(collect_to
     assert second.ids() == {"t1_deep"} and "owl" not in str(first.events)
 
 
+def test_a_reply_that_matches_names_the_author_of_a_parent_that_does_not(collect_topics, connection):
+    topic = Topic(connection, "raw")
+    replies = [comment("2", "bo", "t3_1") | {"body": "an owl"}, comment("3", "cy", "t1_2")]
+    topic.put([submission("1", "ann", START, "a lark"), *replies])
+    collecting = collect_topics([topic], "--format", "reddit", "--keyword", "owl")
+    collecting.wait_for(id="t1_3")
+    assert [(event["id"], event.get("target")) for event in collecting.events] == [("t1_2", "ann"), ("t1_3", None)]
+
+
 def test_a_resync_is_no_news_across_a_restart(collect_topics, connection):
     network, topic = Network(), Topic(connection, "raw")
     made = [network.post("ann") for _ in range(6)]

@@ -17,6 +17,7 @@ from competencerank_stream.config.topics import TopicOptions
 from competencerank_stream.sources.collectors.reader import PlatformReader, as_lines
 from competencerank_stream.sources.collectors.router import Router
 from competencerank_stream.sources.collectors.state import CollectorState
+from competencerank_stream.sources.collectors.topics.authors import RecentAuthors
 from competencerank_stream.sources.collectors.topics.conversion import Conversion, TopicEvents
 from competencerank_stream.sources.collectors.topics.merging import Merge
 from competencerank_stream.sources.collectors.topics.partitions import Offsets, Partitions, open_consumer
@@ -53,6 +54,7 @@ class TopicReader(PlatformReader):
         self._registry = SchemaRegistry(topics)
         self._rewind = _REWIND.get(reading.format or "", 0)
         self._router = Router(feeds, state, self.keep_text) if reading.has_filters else None
+        self._authors = RecentAuthors(state)
         self._conversion = Conversion(reading, bool(self._router))
         self.site = self._conversion.format.site if self._conversion.format else None
         # Kafka's timestamps say only when a record was loaded, which for an archive may be long after its responses.
@@ -116,7 +118,11 @@ class TopicReader(PlatformReader):
         if not (self._router or self.keep_text):
             return await asyncio.to_thread(b"".join, map(TopicEvents.lines, batches))
         groups = [group for batch in batches for group in batch.groups()]
-        return as_lines(self._router.route(groups) if self._router else [event for group in groups for event in group])
+        if not self._router:
+            return as_lines([event for group in groups for event in group])
+        self._authors.remember(groups)
+        self._authors.name_targets(routed := self._router.route(groups))
+        return as_lines(routed)
 
     def _convert(self, records: Sequence[ConsumerRecord]) -> tuple[list[TopicEvents], list[BadRecord]]:
         return self._conversion.convert(unpack(records, self._registry))
