@@ -74,7 +74,9 @@ class SolvedNetwork:
 
     def carriers_of(self, positions: Array) -> Array:
         nodes, handed_on = self._network.graph.strongest_responders(self._nodes[positions])
-        return np.where(is_carried(self.standings.x[positions], handed_on), self._nodes.searchsorted(nodes), NO_CARRIER)
+        carriers, carried = np.full(len(positions), NO_CARRIER), is_carried(self.standings.x[positions], handed_on)
+        carriers[carried] = self._nodes.searchsorted(nodes[carried])
+        return carriers
 
     def position(self, account: str) -> int | None:
         return self.accounts_of(np.arange(len(self._nodes))).index_of(account)

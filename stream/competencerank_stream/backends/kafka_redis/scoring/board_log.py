@@ -72,16 +72,19 @@ class PublishedLog:
         self._recording = self._stored.record(outcome, summary, mark), outcome, seconds
 
     def publish(self) -> None:
-        if self._recording:
-            (written, outcome, seconds), self._recording = self._recording, None
-            written()
-            reached("recorded")
-            self._is_damaged, self._signal_state = False, outcome.signal_state
-            self.announcer.add(outcome)
-            metrics.refreshed(outcome.board, seconds, late=self._progress()[1])
-            if alert := outcome.alert:
-                _log.info("star alert", extra={"feed": alert.feed, "change": alert.change, "seq": alert.seq})
+        if not self._recording:
+            self.announcer.flush()
+            return
+        (written, outcome, seconds), self._recording = self._recording, None
+        written()
+        reached("recorded")
+        self._is_damaged, self._signal_state = False, outcome.signal_state
+        self.announcer.add(outcome)
+        metrics.refreshed(outcome.board, seconds, late=self._progress()[1])
+        if alert := outcome.alert:
+            _log.info("star alert", extra={"feed": alert.feed, "change": alert.change, "seq": alert.seq})
         self.announcer.flush()
+        # Just after a board, since the next one would wait for it.
         if self._packing and self._packing[1].done():
             (seq, packed), self._packing = self._packing, None
             self._stored.store_snapshot(seq, packed.result())

@@ -6,45 +6,58 @@ local moves, ends, counts, feeds = cjson.decode(take()), cjson.decode(take()), c
 for partition, span in pairs(moves) do
   expect(state, 'offset:' .. partition, span[1], '0')
 end
+-- Redis serves no scorer meanwhile, so each feed's fields are read in one call, and written in one.
+local FIELDS = { 'latest', 'blocks', 'clock', 'arrived', 'first', 'spared' }
 for _, feed in ipairs(feeds) do
-  if not number('latest:' .. feed.name) then
+  local fields = {}
+  for i, field in ipairs(FIELDS) do
+    fields[i] = field .. ':' .. feed.name
+  end
+  feed.was = {}
+  for i, value in ipairs(server.call('HMGET', state, unpack(fields))) do
+    feed.was[FIELDS[i]] = tonumber(value)
+  end
+  if not feed.was.latest then
     error({ err = 'OUTDATED feed' })
   end
 end
 
+local noticed = number('noticed')
 for i, feed in ipairs(feeds) do
-  local blocks, catalogue, added = KEYS[2 * i], KEYS[2 * i + 1], 0
-  local is_new = not number('clock:' .. feed.name)
-  for _ = 1, feed.blocks do
-    local block = redis.call('HINCRBY', state, 'latest:' .. feed.name, 1)
-    local data, description, last = take(), take(), take()
-    redis.call('HSET', blocks, block, data)
-    redis.call('ZADD', catalogue, last, string.format('%d:%s', block, description))
-    added = added + 1
+  local blocks, catalogue, was, arrival = KEYS[2 * i], KEYS[2 * i + 1], feed.was, feed.arrival
+  local changed = { latest = was.latest + feed.blocks, blocks = (was.blocks or 0) + feed.blocks }
+  for block = was.latest + 1, changed.latest do
+    local name, data, description, last = string.format('%d', block), take(), take(), take()
+    server.call('HSET', blocks, name, data)
+    server.call('ZADD', catalogue, last, name .. ':' .. description)
   end
   -- Here rather than in the scorer, so that Redis stays bounded without one.
-  for _, member in ipairs(redis.call('ZRANGEBYSCORE', catalogue, '-inf', '(' .. feed.horizon)) do
-    redis.call('HDEL', blocks, member:match('^%d+'))
-    redis.call('ZREM', catalogue, member)
-    added = added - 1
+  for _, member in ipairs(server.call('ZRANGEBYSCORE', catalogue, '-inf', '(' .. feed.horizon)) do
+    server.call('HDEL', blocks, member:match('^%d+'))
+    server.call('ZREM', catalogue, member)
+    changed.blocks = changed.blocks - 1
   end
-  redis.call('HINCRBY', state, 'blocks:' .. feed.name, added)
-  if feed.arrival ~= cjson.null then
-    if feed.clock > (number('clock:' .. feed.name) or -math.huge) then
-      redis.call('HSET', state, 'clock:' .. feed.name, feed.clock, 'live:' .. feed.name, feed.arrival.is_live and 1 or 0)
+  if arrival ~= cjson.null then
+    if feed.clock > (was.clock or -math.huge) then
+      changed.clock, changed.live = feed.clock, arrival.is_live and 1 or 0
     end
-    if feed.arrival.since <= (number('noticed') or math.huge) then
-      redis.call('HDEL', state, 'spared:' .. feed.name)
-    elseif is_new then
-      redis.call('HSET', state, 'spared:' .. feed.name, number('noticed'))
+    if arrival.since > (noticed or math.huge) then
+      changed.spared = not was.clock and noticed or nil
+    elseif was.spared then
+      server.call('HDEL', state, 'spared:' .. feed.name)
     end
-    raise('arrived:' .. feed.name, feed.arrival.stamp)
+    changed.arrived = math.max(was.arrived or arrival.stamp, arrival.stamp)
     -- A feed that was filled in format 1 has none, and began earlier than any event that comes now.
-    local first = number('first:' .. feed.name) or (is_new and feed.arrival.first)
-    if first then
-      redis.call('HSET', state, 'first:' .. feed.name, math.min(first, feed.arrival.first))
+    if was.first or not was.clock then
+      changed.first = math.min(was.first or arrival.first, arrival.first)
     end
   end
+  local words = {}
+  for field, value in pairs(changed) do
+    table.insert(words, field .. ':' .. feed.name)
+    table.insert(words, string.format('%d', value))
+  end
+  server.call('HSET', state, unpack(words))
 end
 
 local lines, rejected = 0, 0
