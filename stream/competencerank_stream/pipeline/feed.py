@@ -12,8 +12,8 @@ _READING_SECONDS = 0.5  # Then other feeds get their turn.
 _HELD_SECONDS, _IDLE_SECONDS = 0.2, 0.5
 _CHORES_SHARE = 0.15
 _WARM_UP_REST, _LONGEST_WARM_UP_REST = 10, 60  # A standby rests so many times as long as a refresh takes.
-# On a busy feed, so many times a checkpoint's cost pass before the next, and so many for each feed of its worker.
-_CHECKPOINT_REST, _CHECKPOINT_REST_PER_FEED = 40, 20
+# On a busy feed, so many times a checkpoint's cost pass before the next, for each feed of its worker.
+_CHECKPOINT_REST = 40
 _LATE_REST, _LONGEST_LATE_REST = 200, 60  # After one that made a board late, so that few events meet the next.
 
 
@@ -70,8 +70,10 @@ class FeedScorer:
                 if self.assignment.is_standby and not self._is_warm and now >= self._warm_up_due:
                     self._warm_up()
                 return
-            self._due = max(min(self._due, now) + self._interval, now + self._interval / 2)
-            stale = [view for view in self._views if view.needs_board(position)]
+            if stale := [view for view in self._views if view.needs_board(position)]:
+                self._due = max(min(self._due, now) + self._interval, now + self._interval / 2)
+            # Ingest may hold an event for half an interval, and a snapshot just before the next board is wasted.
+            self._idle_until = self._due + self._interval / 2 if stale else now + self._interval
             for view in stale:
                 yield from view.make_board(position)
             if self._is_over(position):
@@ -122,5 +124,6 @@ class FeedScorer:
         if is_needed:
             ended, work = time.monotonic(), time.thread_time() - work
             self._erasures_due = ended + max(self._snapshot_seconds, _CHECKPOINT_REST * (ended - began))
-            rest = min(_LATE_REST * (ended - began), _LONGEST_LATE_REST) if ended > self._due else 0
-            self._checkpoint_due = max(self._erasures_due, ended + max(rest, _CHECKPOINT_REST_PER_FEED * feeds * work))
+            is_late = ended > (self._due if is_busy else self._idle_until)
+            rest = min(_LATE_REST * (ended - began), _LONGEST_LATE_REST) if is_late else 0
+            self._checkpoint_due = max(self._erasures_due, ended + max(rest, _CHECKPOINT_REST * feeds * work))

@@ -49,7 +49,7 @@ class Pipeline:
         """Make a board each interval in which something changed."""
         outage, pool = Outage("score"), ThreadPoolExecutor(thread_name_prefix="score")
         try:
-            while not stopping.wait(min(_TICK_SECONDS, self._interval / _TICKS_PER_INTERVAL)):
+            while not stopping.wait(self._pause()):
                 try:
                     self._tick(pool)
                 except ServiceError as error:
@@ -76,6 +76,11 @@ class Pipeline:
                         deque(self._step(scorer), maxlen=0)
                 except NotConverged as error:
                     _log.error("could not score a feed: %s", error, extra={"feed": feed})
+
+    def _pause(self) -> float:
+        """A tick goes through all feeds, and can only add to those that wait."""
+        tick = min(_TICK_SECONDS, self._interval / _TICKS_PER_INTERVAL)
+        return tick if len(self._waiting) < _MOST_AT_ONCE else max(tick, _LONG_STEP_SECONDS)
 
     def _tick(self, pool: ThreadPoolExecutor) -> None:
         with self._scheduling:
