@@ -21,6 +21,7 @@ EARLIEST = -62_135_596_800_000  # 0001-01-01
 _UNITS = {"w": WEEK, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
 _LONGEST = 36_525 * DAY
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PLAIN_EPOCH = _EPOCH.replace(tzinfo=None)  # A zone takes as long to write as all the rest.
 _MILLISECOND = timedelta(milliseconds=1)
 
 
@@ -59,4 +60,5 @@ def from_datetime(moment: datetime) -> int:
 
 def format_time(time: int) -> str:
     """RFC 3339, with milliseconds only where there are some."""
-    return to_datetime(time).isoformat(timespec="milliseconds" if time % SECOND else "seconds").replace("+00:00", "Z")
+    moment = _PLAIN_EPOCH + _MILLISECOND * max(time, EARLIEST)
+    return moment.isoformat("T", "milliseconds" if time % SECOND else "seconds") + "Z"

@@ -82,7 +82,7 @@ class Texts(NamedTuple):
         return str(joined.data, errors="surrogateescape").split("\udcff")[:-1]
 
     def to_optional_list(self) -> list[str | None]:
-        return [text or None for text in self.to_list()]
+        return [text or None for text in self.to_list()] if np.count_nonzero(self.length) else [None] * self.size
 
 
 @inline

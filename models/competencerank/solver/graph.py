@@ -81,7 +81,7 @@ class Graph:
 
     def take_marked(self) -> Integers:
         """The nodes that were marked, or whose responders changed, since the last call."""
-        nodes = np.flatnonzero(self._marked)
+        nodes = self._marked.nonzero()[0]
         self._marked[nodes] = False
         return nodes
 
@@ -129,7 +129,7 @@ class Graph:
         """For each node, the responder that hands on most in the last solution (or -1), and how much."""
         best, handed = np.empty(len(nodes), np.int64), np.empty(len(nodes))
         nodes = np.array(nodes, np.int64)
-        if (nodes.view(np.uint64) >= self._size).any():
+        if np.count_nonzero(nodes.view(np.uint64) >= self._size):
             raise IndexError("no such node")
         find_strongest(nodes, self._indptr, self._sources, self._x[: self._size], self._outs, best, handed)
         return best, handed

@@ -131,8 +131,8 @@ class Tally:
             np.empty((2, _BLOCK), np.int32),
         )
         for rows, which in batches:
-            if sign > 0:
-                self._counts = self._counts._replace(repeats=self._counts.repeats.with_room(len(which)))
+            if sign > 0 and (repeats := self._counts.repeats.with_room(len(which))) is not self._counts.repeats:
+                self._counts = self._counts._replace(repeats=repeats)
             out.sizes[_CHANGES] = 0
             count(self._counts, rows, which, sign, out, *more)
             self.responses.change(out.changes[: out.sizes[_CHANGES]], sign)
@@ -141,7 +141,8 @@ class Tally:
     def counters(self, in_degree: Array, out_degree: Array) -> Counters:
         """Also takes back the nodes of accounts that are no longer ranked."""
         counters = Counters(*np.empty((4, self.size), np.int64))
-        ranked = _collect(self._counts, in_degree, out_degree, counters)
+        if (ranked := _collect(self._counts, in_degree, out_degree, counters)) == len(counters.node):
+            return counters
         self._counts = self._counts._replace(pool=self._counts.pool.with_spare(counters.node[ranked:][::-1]))
         return Counters(*(column[:ranked] for column in counters))
 
