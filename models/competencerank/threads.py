@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache, partial
-from itertools import chain, islice, repeat
-from operator import length_hint
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,9 +42,9 @@ def _quota(root: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 @cache
-def helpers() -> ThreadPoolExecutor:
+def helpers(count: int = MOST_THREADS - 1) -> ThreadPoolExecutor:
     """All jobs share them, so never wait for a job that has not begun."""
-    return ThreadPoolExecutor(MOST_THREADS - 1, "solver")
+    return ThreadPoolExecutor(count, "solver")
 
 
 if hasattr(os, "register_at_fork"):
@@ -59,22 +58,26 @@ def abandon_helpers() -> None:
         stop()
 
 
-def _submit(work: Callable[[], Result]) -> Future[Result] | None:
+def _submit(work: Callable[[], Result], pool: ThreadPoolExecutor) -> Future[Result] | None:
     """None once the main thread has ended: helpers take no more work then, but other threads may still rank."""
     try:
-        return helpers().submit(work)
+        return pool.submit(work)
     except RuntimeError as error:
         if "cannot schedule" not in str(error):  # After any other fault the work is already in the queue.
             raise
         return None
 
 
-def in_background(work: Callable[[], Result], is_worth_it: bool = True) -> Callable[[], Result]:
-    """Returns a function that waits for the result, and does the work itself if no helper has begun it."""
-    job = _submit(work) if is_worth_it and usable_cores() > 1 else None
-    if job:
+def _begin(work: Callable[[], Result], pool: ThreadPoolExecutor) -> Future[Result] | None:
+    if job := _submit(work, pool):
         _unfinished.add(job)
         job.add_done_callback(_unfinished.discard)
+    return job
+
+
+def in_background(work: Callable[[], Result], is_worth_it: bool = True) -> Callable[[], Result]:
+    """Returns a function that waits for the result, and does the work itself if no helper has begun it."""
+    job = _begin(work, helpers()) if is_worth_it and usable_cores() > 1 else None
     results: list[Result] = []  # Wrapping with `cache` takes longer than a small feed's work.
 
     def result() -> Result:
@@ -93,17 +96,36 @@ def on_free_cores(works: Sequence[Callable[[], object]]) -> list[Future[object]]
         return work()
 
     before = chain([None] * (usable_cores() - 1 - len(_unfinished)), _unfinished.copy(), repeat(None))
-    jobs = [_submit(partial(after, work, job)) for work, job in zip(works, before, strict=False)]
+    jobs = [_submit(partial(after, work, job), helpers()) for work, job in zip(works, before, strict=False)]
     return [job for job in jobs if job]
 
 
-def in_order(works: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-    """Each result, while helpers are at the next few."""
-    started = (in_background(work, length_hint(works, 2) > 1) for work in works)
-    running = deque(islice(started, usable_cores()))
-    while running:
-        running.extend(islice(started, 1))
-        yield running.popleft()()
+def in_order(works: Iterable[Callable[[], Result] | None], spare: int = 1) -> Iterator[Result]:
+    """Each result, while a work for each other core and `spare` more are under way. After None the source may pause.
+
+    The caller is one of the workers, so that there is one for each core. More would only queue for the GIL.
+    """
+    others, running = usable_cores() - 1, deque[tuple[Callable[[], Result], Future[Result] | None]]()
+    for work in chain(works, [None]):
+        if work:
+            running.append((work, _begin(work, helpers(others)) if others else None))
+        while len(running) > (others + spare if work and others else 0):
+            yield _first_result(running)
+
+
+def _first_result(running: deque[tuple[Callable[[], Result], Future[Result] | None]]) -> Result:
+    """While a helper is at the first, the caller does later ones that none has begun."""
+    work, job = running.popleft()
+    if job is None or job.cancel():
+        return work()
+    for place, (later, waiting) in enumerate(list(running)):
+        if not job.done() and waiting and waiting.cancel():
+            running[place] = later, (done := Future[Result]())
+            try:
+                done.set_result(later())
+            except Exception as error:  # It is raised in its turn.
+                done.set_exception(error)
+    return job.result()
 
 
 def ahead(parts: Iterator[Result]) -> Iterator[Result]:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -31,3 +32,38 @@ threads.usable_cores = lambda: 2
 atexit.register(lambda: print(threads.in_background(lambda: 7)(), threads.on_free_cores([print])))
 """
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"7 []"
+
+
+@pytest.mark.parametrize("cores", [1, 2, 4])
+def test_results_come_in_order_and_none_waits_for_a_slow_source(monkeypatch, cores):
+    monkeypatch.setattr(threads, "usable_cores", lambda: cores)
+    results = []
+
+    def works():
+        yield from (number.__int__ for number in range(20))
+        yield None
+        assert results == [*range(20)]
+        yield (20).__int__
+
+    for result in threads.in_order(works()):
+        results.append(result)
+    assert results == [*range(21)]
+
+
+def test_the_caller_takes_on_later_work_and_raises_its_fault_in_turn(monkeypatch):
+    monkeypatch.setattr(threads, "usable_cores", lambda: 2)
+    begun, failed = threading.Event(), threading.Event()
+
+    def fail():
+        failed.set()
+        raise KeyError
+
+    def works():
+        yield lambda: begun.set() or failed.wait(60)
+        assert begun.wait(60)
+        yield fail
+
+    results = threads.in_order(works())
+    assert next(results)
+    with pytest.raises(KeyError):
+        next(results)

@@ -1,6 +1,5 @@
 """Decodes files batch by batch, and sorts the events into feeds."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, islice
@@ -9,7 +8,7 @@ from typing import NotRequired, TypedDict, Unpack
 from competencerank.errors import BadInput
 from competencerank.events import FIELDS, Decoded, Events, decode
 from competencerank.settings import DEFAULT_FEED
-from competencerank.threads import in_background, usable_cores
+from competencerank.threads import in_order
 from competencerank.times import now
 from competencerank_stream.config.reading import ReadOptions
 from competencerank_stream.sources.files.archive import is_archived, narrowed, read_archived
@@ -118,17 +117,15 @@ def _chunks(paths: Sequence[str], run: Run) -> Iterator[tuple[str, Chunk, bool]]
 
 
 def _decoded(chunks: Iterator[tuple[str, Chunk, bool]], keep_text: bool) -> Iterator[tuple[str, Chunk, Decoded]]:
-    running, serial, cores = deque[tuple[str, Chunk, Callable[[], Decoded]]](), 0, usable_cores()
+    def decoded(name: str, chunk: Chunk, **options: int) -> tuple[str, Chunk, Decoded]:
+        return name, chunk, decode(chunk.data if chunk.cells is None else chunk.cells, keep_text=keep_text, **options)
 
-    def finished(ahead: int) -> Iterator[tuple[str, Chunk, Decoded]]:
-        while len(running) > ahead:
-            name, chunk, result = running.popleft()
-            yield name, chunk, result()
+    def works() -> Iterator[Callable[[], tuple[str, Chunk, Decoded]] | None]:
+        serial = 0
+        for name, chunk, is_waiting in chunks:
+            yield partial(decoded, name, chunk, now=now(), serial=serial)
+            serial += len(chunk.data if chunk.cells is None else chunk.cells)
+            if is_waiting:
+                yield None
 
-    for name, chunk, is_waiting in chunks:
-        data = chunk.data if chunk.cells is None else chunk.cells
-        work = partial(decode, data, now=now(), serial=serial, keep_text=keep_text)
-        running.append((name, chunk, in_background(work)))
-        serial += len(data)
-        yield from finished(0 if is_waiting else cores - 1)
-    yield from finished(0)
+    return in_order(works(), spare=0)
