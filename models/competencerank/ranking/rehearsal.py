@@ -8,13 +8,15 @@ import numpy as np
 from competencerank.compiled.cache import is_cached
 from competencerank.containers.dictionary import Dictionary
 from competencerank.containers.texts import Texts
+from competencerank.events.kinds import REPLY
 from competencerank.ranking.circles import find_groups
 from competencerank.ranking.order import best_first
 from competencerank.ranking.posts import Weights, earnings
 from competencerank.solver.graph import Graph
 from competencerank.solver.sharing import run_pass
+from competencerank.window.facts import Picks
 from competencerank.window.responses import Responses
-from competencerank.window.segments import Rows
+from competencerank.window.segments import AIMED, ALIVE, Rows
 from competencerank.window.tally import Tally
 
 
@@ -41,7 +43,10 @@ def _solve() -> None:
 
 def _count() -> None:
     types = np.uint8, np.int64, np.uint64, np.int32, np.int32, np.int32, np.uint32, np.uint32
-    tally, batches = Tally(0), [(Rows(*(np.zeros(1, kind) for kind in types)), np.arange(1))]
+    tally, rows = Tally(), Rows(*(np.zeros(1, kind) for kind in types))
+    rows.kind[0] = REPLY | ALIVE | AIMED
+    batches = [Picks.of(rows, np.arange(1), 1 << REPLY)]
+    tally.make_room(1, 1, 1)
     tally.count_links(batches, 1)
     tally.count_posts(batches, 1, Dictionary().table)
 

@@ -13,6 +13,7 @@ from competencerank.threads import in_background
 from competencerank.times import FOREVER
 from competencerank.window import segments
 from competencerank.window.bounds import Bounds
+from competencerank.window.facts import Picks
 from competencerank.window.registry import Pending, Registry
 from competencerank.window.resolution import Changes, resolve, rows_to_recheck
 from competencerank.window.segments import BY_REF, SEGMENT_ROWS, Rows, Segment
@@ -49,7 +50,7 @@ class Network:
     def discard_counts(self) -> None:
         # Copies, since a thread that an interruption left behind may still be counting these.
         self._counted, self._fresh = [], [segment.unshared() for segment in self._counted + self._fresh]
-        self.graph, self.tally, self._ranked = Graph(), Tally(self._link_kinds), 0
+        self.graph, self.tally, self._ranked = Graph(), Tally(), 0
 
     def add(self, events: Events) -> None:
         self.add_without_sweep(events)
@@ -83,9 +84,7 @@ class Network:
         changes = self._take_changes(start)
         stale = [(segment.rows, rows_to_recheck(segment, changes, accounts, start)) for segment in self._counted]
         stale = [(rows, which) for rows, which in stale if len(which)]
-        tally, gone = self.tally, [(rows.take(which), np.arange(len(which))) for rows, which in stale]
-        is_merge_due = tally.responses.has_many_waiting  # Not for its own changes: a first board is often the only one.
-        lost = tally.count_links(gone, -1)
+        gone = [Picks.of(rows.take(which), np.arange(len(which)), self._link_kinds) for rows, which in stale]
 
         fresh = segments.since(self._fresh, start)
         everything = np.arange(max((segment.rows.size for segment in fresh), default=0))
@@ -93,18 +92,22 @@ class Network:
         due += [(segment.rows, everything[: segment.rows.size]) for segment in fresh]
         for rows, which in due:
             resolve(rows, which, registry.lookups, accounts, posts, start, self._bounds.lookback or FOREVER // 2)
-        tally.make_room(due, registry.accounts.size, registry.posts.size)
-        gained, linked, numbers = tally.count_links(due, 1), tally.size, registry.posts.table
+        tally, coming = self.tally, [Picks.of(rows, which, self._link_kinds) for rows, which in due]
+        tally.make_room(sum(len(which) for _, which in due), registry.accounts.size, registry.posts.size)
+        is_merge_due = tally.responses.has_many_waiting  # Not for its own changes: a first board is often the only one.
+        is_much, numbers = sum(len(which) for _, which in stale + due) > _WORTH_A_THREAD, registry.posts.table
 
         def count_posts() -> None:
-            tally.count_posts(gone, -1, numbers)
-            tally.count_posts(due, 1, numbers)
+            for batches, sign in attested():
+                tally.count_posts(batches, sign, numbers)
             if is_merge_due:
                 tally.responses.merge_all()
 
-        finish = in_background(
-            count_posts, is_merge_due or sum(len(which) for _, which in gone + due) > _WORTH_A_THREAD
+        attested = in_background(
+            lambda: [(tally.attest_posts(gone, -1), -1), (tally.attest_posts(coming, 1), 1)], is_much
         )
+        lost, gained, linked = tally.count_links(gone, -1), tally.count_links(coming, 1), tally.size
+        finish = in_background(count_posts, is_much or is_merge_due)
         self.graph.update(linked, *_net_changes(gained, lost))
         kept: list[Segment] = []
         for segment in segments.since(self._counted, start) + fresh:
