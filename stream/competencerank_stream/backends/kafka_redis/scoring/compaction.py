@@ -24,7 +24,7 @@ from competencerank_stream.monitoring.steps import reached
 
 _MOST_ROWS = 1 << 16  # The next board waits while so many are rewritten.
 _TINY = 256
-_BLOCKS_BETWEEN_MERGES = 32
+_BLOCKS_BETWEEN_MERGES = 128  # A merge costs as much as two small boards, and so many tiny blocks take under 20 kB.
 _STANDBY_SECONDS = 30  # It is seldom further behind.
 _PER_COMPACTED = 6  # An event in the window takes a scorer as much memory as so many before it.
 _REST = 10  # After a scrub, as many times its cost pass before the next.
