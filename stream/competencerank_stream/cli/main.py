@@ -70,7 +70,7 @@ def main() -> NoReturn:
     # Nothing here uses BLAS, whose idle threads would spin on the cores that reading needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Loading libraries makes many objects and no garbage, and looking for some takes a fifth of a short run.
-    gc.set_threshold(50_000)
+    gc.set_threshold(300_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may hold what the terminal's encoding lacks.
     code = run(sys.argv[1:])

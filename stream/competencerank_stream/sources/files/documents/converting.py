@@ -13,7 +13,7 @@ from competencerank_stream.sources.files.source import LONGEST_LINE, InputFile
 from competencerank_stream.sources.formats.protocol import LINE_BITS, Converted, Format, UnknownFields, line_of
 
 _Started = tuple[Callable[[int], str], Callable[[], Converted]]  # Where a user finds a line, and the result.
-BLOCKS_AT_ONCE = 4  # Each step of a mapping has a fixed cost, which on one block would be most of the work.
+BLOCKS_AT_ONCE = 2  # A mapping's steps have a fixed cost, and more blocks would take more memory.
 
 
 def converted(chunks: Iterator[Chunk], format: Format, source: InputFile, run: Run) -> Iterator[Chunk]:
