@@ -1,6 +1,8 @@
 """Invented Reddit and Stack Exchange dumps, and captures of Bluesky and Mastodon."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -102,6 +104,13 @@ def test_a_dump_that_is_not_utf8_or_has_the_shortest_rows(tmp_path):
         read(write(path, path.read_bytes().replace("ë".encode(), b"\xeb")))
     dense = '<users><row Id="7" CreationDate="2020-01-01" DisplayName="A"/>' + '<row Id="1"/>' * 999 + "</users>"
     assert rows(write(path, dense), fields="actor name") == [("7", "A")]
+
+
+def test_a_dump_that_needs_no_pattern_is_ranked_without_polars(tmp_path):
+    posts = dump(tmp_path, "posts", 'Id="1" PostTypeId="1" OwnerUserId="7"')
+    command = ["-X", "importtime", "-m", "competencerank_stream", "rank", posts, write(tmp_path / "RC", REDDIT)]
+    imports = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True).stderr
+    assert "numpy" in imports and "polars" not in imports
 
 
 def test_both_versions_of_jetstream(tmp_path):
