@@ -37,18 +37,16 @@ class Table(NamedTuple):
         needed, capacity = self.size + extra + 1, len(self.records) - _PADDING
         if needed <= _FULLEST * capacity and (needed >= _EMPTIEST * capacity or capacity <= _SMALL):
             return self
-        return self._holding(self.records, needed)
+        return self._rebuilt(np.empty(0, bool), needed)
 
     def only(self, keep: Array) -> "Table":
         """A copy with just the records that a mask selects."""
-        kept = self.records[keep & (self.records["key"] != ABSENT)]
-        return self._holding(kept, len(kept) + 1)
+        return self._rebuilt(keep, int(np.count_nonzero(keep & (self.records["key"] != ABSENT))) + 1)
 
-    @classmethod
-    def _holding(cls, records: Array, needed: int) -> "Table":
+    def _rebuilt(self, keep: Array, needed: int) -> "Table":
         capacity = max(int(needed / _AFTER_GROWTH), min(2 * needed, _MEDIUM), min(3 * needed, _SMALL), 8)
-        table = cls.empty(records.dtype, capacity)
-        _insert_all(table, records)
+        table = Table.empty(self.records.dtype, capacity)
+        _insert_all(table, self.records, keep)
         return table
 
 
@@ -120,8 +118,9 @@ def remove(table: Table, gap: Any) -> None:
 
 
 @kernel
-def _insert_all(table: Table, records: Array) -> None:
+def _insert_all(table: Table, records: Array, keep: Array) -> None:
+    """An empty mask keeps all."""
     for at in range(len(records)):
-        if records[at].key != ABSENT:
+        if records[at].key != ABSENT and (len(keep) == 0 or keep[at]):
             move(table.records, find(table, records[at].key), records, at, 1)
             table.used[0] += 1
