@@ -130,11 +130,12 @@ def _first_result(running: deque[tuple[Callable[[], Result], Future[Result] | No
 
 def ahead(parts: Iterator[Result]) -> Iterator[Result]:
     """Makes each part on a helper while the one before is used. Not for a pipe, whose wait cannot be ended."""
-    part = next(parts, None)
+    others, make = usable_cores() - 1, partial(next, parts, None)
+    part = make()
     while part is not None:
-        coming = in_background(partial(next, parts, None))
+        coming = _begin(make, helpers(others)) if others else None
         yield part
-        part = coming()
+        part = make() if coming is None or coming.cancel() else coming.result()
 
 
 def side_by_side(function: Callable[..., bool], calls: Iterable[tuple[Any, ...]]) -> bool:
