@@ -5,11 +5,12 @@ A node without links in has y = 1 / (k + 1) at once. No row reads one without li
 
 import numpy as np
 
-from competencerank.compiled import kernel
+from competencerank.compiled import kernel, prefetch
+from competencerank.solver.strips import AHEAD
 from competencerank.solver.system import Counts, Floats, Indices, Integers, System, new_system
 
 SMALL_GRAPH = 1000  # nodes, below which cutting out a core costs more than it saves
-LARGE_CORE = 0.3  # of the nodes, likewise
+LARGE_CORE = 0.4  # of the nodes, likewise
 
 
 def core_of(system: System) -> tuple[Integers, System] | None:
@@ -45,7 +46,10 @@ def _cut_out(
     count = starts[0] = np.uint64(0)
     for row, node in enumerate(nodes):
         received = 1.0
-        for source in sources[indptr[node] : indptr[node + 1]]:
+        for link in range(indptr[node], indptr[node + 1]):
+            source, ahead = sources[np.uint64(link)], sources[np.uint64(min(link + 2 * AHEAD, len(sources) - 1))]
+            prefetch(y, ahead)
+            prefetch(numbers, ahead)
             received += y[source]
             kept[count] = numbers[source] - 1  # Written over next if it is not of the core.
             count += np.uint64(numbers[source] > 0)
