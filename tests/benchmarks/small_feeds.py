@@ -36,7 +36,8 @@ def boards_a_second(live, feeds, rounds):
             producer.poll(0)
         producer.produce(live.connection.events_topic, line, partition=number % 6)
     assert producer.flush(120) == 0
-    rate = (boards_made(live) - before) / (time.perf_counter() - began)
+    made = live.wait(lambda: boards_made(live) - before, "a board")  # A tiny run has none yet.
+    rate = made / (time.perf_counter() - began)
     live.events += events.filter(feed="f0").to_dicts()
     live.settled("f0")
     return rate
