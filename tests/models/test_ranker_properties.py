@@ -23,6 +23,7 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(network, "_FEW", 0)
     monkeypatch.setattr(scores, "_FEW_ACCOUNTS", 0)
     monkeypatch.setattr(responses, "_CHANGES_AT_ONCE", 40)
+    monkeypatch.setattr(responses, "_MANY_CHANGES", 30)
     monkeypatch.setattr(responses, "_FEW_CHANGES", 4)
     monkeypatch.setattr(network, "SEGMENT_ROWS", 16)
     monkeypatch.setattr(segments, "SEGMENT_ROWS", 16)
@@ -115,7 +116,7 @@ def test_every_batch_of_a_live_feed(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_short_boards_are_right_while_most_responses_wait(seed, monkeypatch):
-    monkeypatch.setattr(responses, "_CHANGES_AT_ONCE", 10_000)
+    monkeypatch.setattr(responses, "_MANY_CHANGES", 10_000)
     events = messy_feed(random.Random(seed), size=700)
     short, whole = (Ranker(["all", "3m"][seed % 2], lookback="1m") for _ in range(2))
     for first in range(0, len(events), 25):

@@ -30,7 +30,9 @@ def relative(values: Array) -> Array:
 
 def leaderrank(x: Array) -> Array:
     """From the solution of the system without the ground node."""
-    return relative(x + 1)
+    scores = x + 1
+    scores *= len(x) / (scores.sum() or 1)
+    return scores
 
 
 def effort_factor(relative_effort: Array) -> Array:

@@ -34,13 +34,12 @@ class SolvedNetwork:
         graph, self._nodes = network.graph, counters.node
         solution = graph.solve(settings.tolerance)  # The same, with the accounts that have no links.
         has_spare_nodes = len(self._nodes) < len(solution.x)
-        ranked = self._nodes if has_spare_nodes else slice(len(self._nodes))
         self.standings = Standings(
-            x=solution.x[ranked],
+            x=solution.x.take(self._nodes) if has_spare_nodes else solution.x,
             solver_bound=solution.error_bound,
             activity=counters.activity,
-            responders=graph.in_degree[ranked],
-            out_links=graph.out_degree[ranked],
+            responders=counters.responders,
+            out_links=counters.out_links,
             likes=counters.likes,
             reposts=counters.reposts,
             responses=ListsByPosition(network.tally.responses, self._nodes),

@@ -68,11 +68,9 @@ class Graph:
             self._sources = _extended(self._sources, links + links // 8, 0)
         for keys, sign in (removed, -1), (added, 1):
             if len(keys):
-                if not splice(
-                    keys, sign, self._indptr, self._sources, self.in_degree, self._outs, self._y, self._residual
-                ):
+                rows = self._indptr, self._sources, self.in_degree, self._outs
+                if not splice(keys, sign, *rows, self._y, self._residual, self._marked):
                     raise ValueError("links must be sorted and join two nodes; those added new, those removed present")
-                self.mark((keys >> np.uint64(32)).view(np.int64))
                 self._solution = None
         self.links = links
 

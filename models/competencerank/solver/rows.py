@@ -24,7 +24,15 @@ class Adjacency(NamedTuple):
 
 @kernel
 def splice(
-    keys: Keys, sign: int, indptr: Indices, sources: Indices, ins: Counts, outs: Counts, y: Floats, residual: Floats
+    keys: Keys,
+    sign: int,
+    indptr: Indices,
+    sources: Indices,
+    ins: Counts,
+    outs: Counts,
+    y: Floats,
+    residual: Floats,
+    marked: NDArray[np.bool_],
 ) -> bool:
     """Add (sign 1) or remove (sign -1) links, moving each stretch between them once. `sources` must have room.
 
@@ -38,6 +46,10 @@ def splice(
         target, source = np.int64(keys[number] >> np.uint64(32)), np.int64(np.uint32(keys[number]))
         if max(target, source) >= size or (number and keys[number - 1] >= keys[number]):
             return False
+        ahead = keys[min(max(number - sign * AHEAD, 0), len(keys) - 1)]
+        prefetch(outs, np.uint32(ahead))
+        prefetch(y, np.uint32(ahead))
+        prefetch(residual, np.uint32(ahead))
         start, end = np.int64(indptr[target]), np.int64(indptr[target + 1])
         start, end = (start, min(end, edge)) if sign > 0 else (max(start, edge), end)
         at = _find(sources, start, end, source)
@@ -51,6 +63,7 @@ def splice(
         else:
             move(sources, edge - number, sources, edge, at - edge)
             edge = at + 1
+        marked[target] = True
         ins[target] += sign
         outs[source] += sign
         residual[target] += sign * y[source]

@@ -1,6 +1,7 @@
 """A feed's events inside a window, kept as a graph, counters and the responses to each post."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -122,6 +123,8 @@ class Network:
 
     def _file(self, events: Events) -> None:
         registry, bounds = self.registry, self._bounds
+        # Rows are copies, so that the caller's batch is neither changed nor kept alive.
+        events = replace(events, time=events.time.copy(), id=events.id.copy())
         actors = registry.add(events)
         is_row = (events.time >= bounds.start) & (events.time < bounds.limit) & (events.kind < DELETE)
         if not (count := np.count_nonzero(is_row)):
@@ -132,11 +135,10 @@ class Network:
             registry.number_posts(events.texts, events.id_text[counted], events.id[counted])
         responds = events.kind != POST
         ref_text = events.ref_text | responds.view(np.int8) - 1  # NOBODY for a post, and far faster than `np.where`.
-        # All are copies, so that the caller's batch is neither changed nor kept alive.
         rows = Rows(
             kind=events.kind | (responds & (events.target == NOBODY)) * np.uint8(BY_REF),
-            time=events.time.copy(),
-            id=events.id.copy(),
+            time=events.time,
+            id=events.id,
             ref=registry.number_posts(events.texts, ref_text, events.ref * responds),
             actor=actors,
             target=registry.accounts.number(events.texts, events.target),
@@ -181,9 +183,10 @@ class Network:
             self._added_at_sweep = self._added
 
 
-def _net_changes(gained: Array, lost: Array) -> tuple[Array, Array]:
+def _net_changes(added: Array, removed: Array) -> tuple[Array, Array]:
     """Sorted links to add and to remove, without those that went and came back."""
-    added, removed = np.sort(gained), np.sort(lost)
+    added.sort()
+    removed.sort()
     if not (len(added) and len(removed)):
         return added, removed
     places = np.searchsorted(removed, added).clip(max=len(removed) - 1)

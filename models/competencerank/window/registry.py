@@ -37,14 +37,14 @@ class Registry:
         self.pending = Pending.none()
         self._bounds = bounds
         self._texts = Dictionary()  # Names, and the excerpts of posts.
-        self._unindexed: list[tuple[Array, Array, Array]] = []
+        self._unindexed: list[tuple[Array, Array, Array, Array]] = []  # Ids, times, authors, and which are posts.
 
     @property
     def size(self) -> int:
         return self.accounts.size + sum(table.size for table in self.lookups)
 
     def add(self, events: Events) -> Array:
-        """Returns each actor's number, where its event can matter."""
+        """Returns each actor's number, where its event can matter. It may keep the columns of ids and times."""
         kind, time, texts, bounds = events.kind, events.time, events.texts, self._bounds
         is_known, is_recent = time < bounds.limit, time >= bounds.horizon
         can_matter = is_known & is_recent & (kind < DELETE)
@@ -54,16 +54,22 @@ class Registry:
             texts,
             events.actor if np.count_nonzero(is_needed) == len(events) else np.where(is_needed, events.actor, NOBODY),
         )
-        if len(found := is_written.nonzero()[0]):
-            self._unindexed.append((ids := events.id[found], time[found], actors[found]))
-            self.pending.written.append(ids)
-            if len(self._unindexed) > _FEW_BATCHES and len(found) < _FEW_BATCHES:  # A trickle makes many small arrays.
+        if written := np.count_nonzero(is_written):
+            posts = events.id, time, actors, is_written
+            if (
+                bounds.start > NEVER or bounds.limit < FOREVER or written < _FEW_BATCHES
+            ):  # Else rows share these for good.
+                found = is_written.nonzero()[0]
+                posts = events.id[found], time[found], actors[found], is_written[found]
+            self._unindexed.append(posts)
+            self.pending.written.append(posts[0])
+            if len(self._unindexed) > _FEW_BATCHES and written < _FEW_BATCHES:  # A trickle makes many small arrays.
                 self.index_posts()
         if np.count_nonzero(events.text != NOBODY):
             has_text, is_repost = events.text != NOBODY, can_matter & (kind == REPOST) & (events.ref != 0)
-            for table, posts, is_told in ("excerpts", events.id, is_written), ("reposted", events.ref, is_repost):
+            for table, keys, is_told in ("excerpts", events.id, is_written), ("reposted", events.ref, is_repost):
                 if len(found := np.flatnonzero(is_told & has_text)):
-                    self._note(table, posts[found], time[found], self._texts.number(texts, events.text[found]))
+                    self._note(table, keys[found], time[found], self._texts.number(texts, events.text[found]))
         if np.count_nonzero(events.name != NOBODY):
             found = np.flatnonzero((events.name != NOBODY) & (events.actor != NOBODY) & is_recent)
             names = self._texts.number(texts, events.name[found])
@@ -109,9 +115,11 @@ class Registry:
     def index_posts(self) -> None:
         """Put off until a parent is looked for, which in a feed that names its targets is never."""
         if self._unindexed:
-            posts = self.lookups.posts.with_room(sum(len(ids) for ids, _, _ in self._unindexed))
-            for part in self._unindexed:
-                note_in_place(posts, *part, self.accounts.texts.key)
+            posts = self.lookups.posts.with_room(sum(int(np.count_nonzero(part[3])) for part in self._unindexed))
+            account_keys = self.accounts.texts.key
+            for ids, times, authors, is_post in self._unindexed:
+                found = is_post.nonzero()[0]
+                note_in_place(posts, ids[found], times[found], authors[found], account_keys)
             self.lookups, self._unindexed = self.lookups._replace(posts=posts), []
 
     def with_present_names(self) -> "Registry":

@@ -17,7 +17,7 @@ from competencerank.window.changes import AMOUNT, AUTHOR, GIVER, POST, added_up,
 # A `post` below 0 is a stand-in. A `giver` is a responder's node, or one of the four counts below.
 RECORD = np.dtype([("post", "<i4"), ("giver", "<i4"), ("amount", "<u4")])
 LIKE_EVENTS, REPOST_EVENTS, LIKE_TOTAL, REPOST_TOTAL = range(-4, 0)
-_FEW_CHANGES, _CHANGES_AT_ONCE = 1 << 12, 1 << 18
+_FEW_CHANGES, _MANY_CHANGES, _CHANGES_AT_ONCE = 1 << 12, 1 << 16, 1 << 18
 
 
 class ResponsesByAccount(Protocol):
@@ -74,11 +74,7 @@ class ResponseLists:
 
     @property
     def has_many_waiting(self) -> bool:
-        return sum(map(len, self._waiting)) >= self._at_once
-
-    @property
-    def _at_once(self) -> int:
-        return max(_CHANGES_AT_ONCE, self._end // 8)
+        return sum(map(len, self._waiting)) >= _MANY_CHANGES
 
     def grow(self, accounts: int, posts: int) -> None:
         start, length, records, most_posts = self._lists
@@ -111,13 +107,17 @@ class ResponseLists:
         """Empties `parts` as it goes, because sorting them all at once would take three times their memory."""
         while parts:
             some, count = [], 0
-            while parts and count < self._at_once:
+            while parts and count < max(_CHANGES_AT_ONCE, self._end // 8):
                 some.append(parts.pop(0))
                 count += len(some[-1])
             self._apply(added_up(np.concatenate(some)))
 
     def _apply(self, changes: Array) -> None:
         done, self._end = _merge_lists(self._lists, self._room, self._end, changes)
+        while done < len(changes) and self._end < len(self._room) // 2:  # Closing gaps visits every account.
+            self._lists = self._lists._replace(records=grown(self._lists.records, 2 * (self._end + len(changes))))
+            changes = changes[done:]
+            done, self._end = _merge_lists(self._lists, self._room, self._end, changes)
         if done < len(changes):
             length, coming = self._lists.length, np.bincount(changes[done:, AUTHOR], minlength=len(self._room))
             self._room = (length + (length >> 4) + coming).astype(np.int32)

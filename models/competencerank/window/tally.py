@@ -41,9 +41,11 @@ class Counters(NamedTuple):
     """Of the ranked accounts, in the order of their nodes."""
 
     node: Array
-    activity: Array
     likes: Array
     reposts: Array
+    activity: Array  # These three are int32.
+    responders: Array
+    out_links: Array
 
 
 class Tally:
@@ -117,7 +119,7 @@ class Tally:
 
     def counters(self, in_degree: Array, out_degree: Array) -> Counters:
         """Also takes back the nodes of accounts that are no longer ranked."""
-        counters = Counters(*np.empty((4, self.size), np.int64))
+        counters = Counters(*np.empty((3, self.size), np.int64), *np.empty((3, self.size), np.int32))
         if (ranked := _collect(self._counts, in_degree, out_degree, counters)) == len(counters.node):
             return counters
         self._counts = self._counts._replace(pool=self._counts.pool.with_spare(counters.node[ranked:][::-1]))
@@ -235,8 +237,10 @@ def _collect(counts: _Counts, in_degree: Array, out_degree: Array, counters: Cou
         node = counts.nodes[index]
         likes, reposts = max(node.likes, node.like_totals), max(node.reposts, node.repost_totals)
         if node.activity | likes | reposts | np.int64(in_degree[index]) | np.int64(out_degree[index]):
-            counters.node[ranked], counters.activity[ranked] = index, node.activity
-            counters.likes[ranked], counters.reposts[ranked] = likes, reposts
+            at = u64(ranked)
+            counters.node[at], counters.activity[at] = index, node.activity
+            counters.likes[at], counters.reposts[at] = likes, reposts
+            counters.responders[at], counters.out_links[at] = in_degree[index], out_degree[index]
             ranked += 1
         else:
             counters.node[len(counters.node) - 1 - (index - ranked)] = index
