@@ -121,7 +121,14 @@ def test_bad_settings_are_named(options):
         Ranker(**options)
 
 
-@pytest.mark.slow
+def test_a_hub_that_has_all_responses_can_draw_one_more_after_a_crowd_has_posted():
+    ranker = Ranker()
+    for first, end, posters in (0, 1000, 0), (1000, 1050, 0), (1050, 1112, 0), (1112, 1113, 3000):
+        ranker.add(replies([(f"fan{number}", "hub") for number in range(first, end)]))
+        ranker.add(posts([f"poster{number}" for number in range(posters)]))
+        assert ranker.board().leaders[0].responders == end
+
+
 def test_a_window_that_was_just_loaded_is_not_tidied_up_when_it_first_moves(monkeypatch):
     def add(first, count):
         ranker.add(replies([(f"fan{first + number}", "hub") for number in range(count)], START + first))
@@ -136,6 +143,7 @@ def test_a_window_that_was_just_loaded_is_not_tidied_up_when_it_first_moves(monk
     assert sweeps == [ranker.window]
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_with_ever_new_accounts():
     ranker, held = Ranker("100s", lookback="100s"), []
 

@@ -115,8 +115,8 @@ class ResponseLists:
     def _apply(self, changes: Array) -> None:
         done, self._end = _merge_lists(self._lists, self._room, self._end, changes)
         while done < len(changes) and self._end < len(self._room) // 2:  # Closing gaps visits every account.
-            self._lists = self._lists._replace(records=grown(self._lists.records, 2 * (self._end + len(changes))))
-            changes = changes[done:]
+            records, changes = self._lists.records, changes[done:]
+            self._lists = self._lists._replace(records=grown(records, len(records) + 2 * len(changes)))
             done, self._end = _merge_lists(self._lists, self._room, self._end, changes)
         if done < len(changes):
             length, coming = self._lists.length, np.bincount(changes[done:, AUTHOR], minlength=len(self._room))
