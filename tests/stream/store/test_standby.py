@@ -189,13 +189,21 @@ def test_who_holds_a_large_feed_and_who_stands_by():
 
 
 @pytest.mark.parametrize(
-    "names", [("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")]
+    ("names", "cache"),
+    [
+        (("memory.max", "memory.current", "memory.stat"), "active_file 7\ninactive_file 200\n"),
+        (
+            ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "memory/memory.stat"),
+            "inactive_file 7\ntotal_inactive_file 200\n",
+        ),
+    ],
 )
-def test_free_memory_ends_at_the_limit_of_a_container(tmp_path, names):
+def test_free_memory_ends_at_the_limit_of_a_container_and_includes_its_idle_file_cache(tmp_path, names, cache):
     (tmp_path / "memory").mkdir()
-    limit, used = (tmp_path / name for name in names)
+    limit, used, stat = (tmp_path / name for name in names)
     used.write_text("300\n")
+    stat.write_text(cache)
     limit.write_text("max\n")
     assert free_memory(tmp_path) > 10**6
     limit.write_text("1000\n")
-    assert free_memory(tmp_path) == 700
+    assert free_memory(tmp_path) == 900

@@ -50,16 +50,20 @@ def test_a_standby_goes_on_from_a_killed_holder_without_reading_again(live):
 
 
 def test_a_standby_carries_out_the_erasures_that_its_holder_left_undone_and_no_others(live):
+    def scrubbed():
+        live.ingested()
+        latest = int(live.redis.hget(live.keys.state, "latest:default"))
+        live.wait(lambda: live.store.scrubbed(["default"])["default"].block == latest, "the holder's note")
+
     live.worker("--role", "ingest")
     live.send(chatter(200) + star(hub="erased-later") + replies([("a1", "forgotten")]), per_record=1000)
     holder, _ = places(live, [scorer(live), scorer(live)])
     live.send([{"kind": "erase", "actor": "returns", "time": START}])
-    live.ingested()
-    latest = int(live.redis.hget(live.keys.state, "latest:default"))
-    live.wait(lambda: live.store.scrubbed(["default"])["default"].block == latest, "the first erasure")
+    scrubbed()
     run_command("forget", "forgotten", connection=live.connection)
     live.events.append({"kind": "erase", "actor": "forgotten", "time": START + DAY})
     live.send(replies([(f"a{number}", "returns") for number in range(9)], START + 200), per_record=100)
+    scrubbed()  # Again, since a standby that is behind may get the first erasure together with these.
     before = live.settled()
 
     holder.process.send_signal(signal.SIGSTOP)

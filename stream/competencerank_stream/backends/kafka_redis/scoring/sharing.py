@@ -10,7 +10,10 @@ import psutil
 from competencerank_stream.backends.kafka_redis.store.lease import Places
 
 BYTES_PER_EVENT = 200  # What docs/deployment.md says to allow.
-_CGROUP_FILES = ("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")
+_CGROUP_FILES = {  # Of versions 2 and 1, by what their statistics call the idle part of the file cache.
+    "inactive_file": ("memory.max", "memory.current", "memory.stat"),
+    "total_inactive_file": ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "memory/memory.stat"),
+}
 
 
 def holder_of(feed: str, scorers: Set[str]) -> str | None:
@@ -30,10 +33,11 @@ def holder_and_standby(feed: str, scorers: Set[str], present: Places) -> tuple[s
 
 
 def free_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """In bytes, within a container's limit."""
+    """In bytes, within a container's limit. Its usage counts the file cache, which may grow up to that limit."""
     free: int = psutil.virtual_memory().available
-    for names in _CGROUP_FILES:
+    for cache, names in _CGROUP_FILES.items():
         with suppress(OSError, ValueError):
-            limit, used = (int((cgroup / name).read_text()) for name in names)
-            free = min(free, limit - used)
+            limit, used, statistics = ((cgroup / name).read_text() for name in names)
+            idle = dict(map(str.split, statistics.splitlines())).get(cache, 0)
+            free = min(free, int(limit) - int(used) + int(idle))
     return free
