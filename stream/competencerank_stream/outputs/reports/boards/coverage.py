@@ -19,7 +19,8 @@ class Coverage:
         if len(times := events.time[events.kind < ERASE]):
             self.events += len(times)
             self.first, self.last = min(self.first, int(times.min())), max(self.last, int(times.max()))
-            self._minutes = np.union1d(self._minutes, times // _MINUTE)
+            minutes = np.sort(np.append(self._minutes, times // _MINUTE))  # `np.union1d` hashes, which is slower.
+            self._minutes = minutes[np.append(True, minutes[1:] != minutes[:-1])]
 
     def gaps(self) -> list[tuple[int, int]]:
         """The longest unusual stretches without an event, in order of time and to the minute."""
