@@ -77,26 +77,13 @@ class Network:
         Links are counted first, so that `meanwhile` can work on the graph while another thread counts the rest.
         """
         start, registry = self._bounds.start, self.registry
-        accounts, posts = registry.accounts.texts.key, registry.posts.texts.key
         if self._is_mostly_gone(start) or not self.tally.responses.is_whole:
             self.discard_counts()
-        if any(segment.has_by_ref for segment in self._counted + self._fresh):
-            registry.index_posts()
-        changes = self._take_changes(start)
-        stale = [(segment.rows, rows_to_recheck(segment, changes, accounts, start)) for segment in self._counted]
-        stale = [(rows, which) for rows, which in stale if len(which)]
-        gone = [Picks.of(rows.take(which), np.arange(len(which)), self._link_kinds) for rows, which in stale]
-
-        fresh = segments.since(self._fresh, start)
-        everything = np.arange(max((segment.rows.size for segment in fresh), default=0))
-        due = [(rows, staying) for rows, which in stale if len(staying := which[rows.time[which] >= start])]
-        due += [(segment.rows, everything[: segment.rows.size]) for segment in fresh]
-        for rows, which in due:
-            resolve(rows, which, registry.lookups, accounts, posts, start, self._bounds.lookback or FOREVER // 2)
-        tally, coming = self.tally, [Picks.of(rows, which, self._link_kinds) for rows, which in due]
-        tally.make_room(sum(len(which) for _, which in due), registry.accounts.size, registry.posts.size)
+        tally, fresh = self.tally, segments.since(self._fresh, start)
+        gone, coming, rows = self._resolve(fresh)
+        tally.make_room(rows, registry.accounts.size, registry.posts.size)
         is_merge_due = tally.responses.has_many_waiting  # Not for its own changes: a first board is often the only one.
-        is_much, numbers = sum(len(which) for _, which in stale + due) > _WORTH_A_THREAD, registry.posts.table
+        is_much, numbers = rows + sum(picks.rows.size for picks in gone) > _WORTH_A_THREAD, registry.posts.table
 
         def count_posts() -> None:
             for batches, sign in attested():
@@ -120,6 +107,26 @@ class Network:
         counters = tally.counters(self.graph.in_degree, self.graph.out_degree)
         self._ranked = len(counters.node)
         return counters
+
+    def _resolve(self, fresh: list[Segment]) -> tuple[list[Picks], list[Picks], int]:
+        """The rows to count out, as they were, and those to count in, with their number."""
+        start, registry = self._bounds.start, self.registry
+        accounts, posts = registry.accounts.texts.key, registry.posts.texts.key
+        if any(segment.has_by_ref for segment in self._counted + self._fresh):
+            registry.index_posts()
+        changes = self._take_changes(start)
+        stale = [(segment.rows, rows_to_recheck(segment, changes, accounts, start)) for segment in self._counted]
+        stale = [(rows, which) for rows, which in stale if len(which)]
+        gone = [Picks.of(rows.take(which), np.arange(len(which)), self._link_kinds) for rows, which in stale]
+
+        everything = np.arange(max((segment.rows.size for segment in fresh), default=0))
+        due = [(rows, staying) for rows, which in stale if len(staying := which[rows.time[which] >= start])]
+        due += [(segment.rows, everything[: segment.rows.size]) for segment in fresh]
+        coming = []
+        for rows, which in due:
+            resolve(rows, which, registry.lookups, accounts, posts, start, self._bounds.lookback or FOREVER // 2)
+            coming.append(Picks.of(rows, which, self._link_kinds))
+        return gone, coming, sum(len(which) for _, which in due)
 
     def _file(self, events: Events) -> None:
         registry, bounds = self.registry, self._bounds
