@@ -7,7 +7,7 @@ import re
 import ssl
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from aiokafka import errors as probe_errors
@@ -15,7 +15,6 @@ from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
-from kafka.net.transport import KafkaTCPTransport
 
 from competencerank_stream.config.connection import Connection, ServiceError, Unreachable
 
@@ -23,7 +22,6 @@ from competencerank_stream.config.connection import Connection, ServiceError, Un
 MAX_RECORD_BYTES = 10 << 20
 ANSWER_MS = 15_000
 _ANSWER_SECONDS = 8
-_RECEIVE_BYTES = 256 << 10
 _CLIENT_DEFAULTS = {"client_id": "competencerank", "bootstrap_timeout_ms": 15_000, "reconnect_backoff_max_ms": 1000}
 
 _NOT_AUTHORIZED = re.compile(r"(Topic|Group|Cluster)AuthorizationFailed")
@@ -33,17 +31,6 @@ Offsets = dict[TopicPartition, int]
 
 # Without a handler Python would print its warnings between a command's own lines.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
-
-
-def _receive(transport: Any, in_pages: Callable[[Any], Any] = KafkaTCPTransport._sock_recv) -> Any:
-    """kafka-python reads 4 KiB at a time, and each read hands the GIL over. It still deals with ends and errors."""
-    with suppress(OSError):
-        if data := transport._sock.recv(_RECEIVE_BYTES):
-            return data, None
-    return in_pages(transport)
-
-
-KafkaTCPTransport._sock_recv = _receive
 
 
 def client_arguments(connection: Connection) -> dict[str, Any]:
