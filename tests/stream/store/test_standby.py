@@ -1,18 +1,23 @@
 """A standby reads while the holder rewrites, writes nothing, and knows when what it has read is void."""
 
 import random
+from contextlib import suppress
 from itertools import islice
 
 import pytest
 
 from competencerank_stream.backends.kafka_redis.scoring import compaction, follower
+from competencerank_stream.backends.kafka_redis.scoring.feed import LeasedFeed
+from competencerank_stream.backends.kafka_redis.scoring.gate import Gate
 from competencerank_stream.backends.kafka_redis.scoring.sharing import free_memory, holder_and_standby, holder_of
+from competencerank_stream.backends.kafka_redis.scoring.topics import OutputTopics
 from competencerank_stream.backends.kafka_redis.store import lease
 from competencerank_stream.backends.kafka_redis.store.blocks import Block
 from competencerank_stream.backends.kafka_redis.store.lease import Lease, Places, Scrubbed
+from competencerank_stream.backends.kafka_redis.store.reader import Store
 from competencerank_stream.backends.kafka_redis.store.scripts import Outdated
 from competencerank_stream.backends.kafka_redis.store.snapshots import pack_snapshot
-from tests.models.networks import START, posts
+from tests.models.networks import START, posts, replies
 from tests.stream.store.rig import Rig, Scorer
 from tests.stream.store.test_blocks import weeks_out_of_order
 from tests.stream.worker.feeds import DAY, agrees, chatter, expected_board
@@ -38,6 +43,28 @@ def take_over(standby):
     standby.compactor.distrust()
 
 
+def checkpoint(holder):
+    holder.board()
+    holder.view.store_snapshot(holder.follower.position, pack_snapshot(holder.ranker.snapshot()))
+    holder.tidy()
+
+
+def successor(rig, standby):
+    """The standby if it may go on from what it has read, or else a cold start."""
+    with suppress(Outdated):
+        take_over(standby)
+        return standby
+    return Scorer(rig)
+
+
+def about_ann(kind, day, **fields):
+    return [{"kind": kind, "actor": "ann", "time": START + day * DAY, **fields}]
+
+
+def reply_to_ann(day):
+    return replies([("fan", "ann")], START + day * DAY)
+
+
 @pytest.mark.parametrize("window", ["all", "12h", "9d"])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_standby_gets_the_right_board_whatever_is_rewritten_between_its_reads(connection, window, seed):
@@ -51,25 +78,97 @@ def test_a_standby_gets_the_right_board_whatever_is_rewritten_between_its_reads(
         for _ in range(rng.randrange(4)):
             rig.ingest(events[done : (done := done + rng.randrange(1, 12))])
 
-    def rewrite():
-        holder.board()
-        holder.view.store_snapshot(done, pack_snapshot(holder.ranker.snapshot()))
-        holder.tidy()
-
-    rig.ingest(events[: (done := 20)])
-    standby = stand_by(rig)
-    while done < len(events):
-        ingest()
+    def read_around_a_rewrite():
         reading = standby.follower.read(standby.lease.latest())
         for delivery in islice(reading, rng.randrange(4)):
             standby.ranker.add(delivery.events)
         ingest()
-        rewrite()
+        checkpoint(holder)
         for delivery in reading:
             standby.ranker.add(delivery.events)
-        assert agrees(standby.board(), expected_board(events[:done], window))
+        return standby.board()
+
+    rig.ingest(events[: (done := 20)])
+    standby, fresh_starts = stand_by(rig), 0
+    while done < len(events):
+        ingest()
+        try:
+            board = read_around_a_rewrite()
+        except Outdated:
+            checkpoint(holder)
+            board, fresh_starts = (standby := stand_by(rig)).board(), fresh_starts + 1
+        assert agrees(board, expected_board(events[:done], window))
         if rng.random() < 0.3:
             standby = stand_by(rig)
+    assert fresh_starts <= (0 if window == "all" else 3)
+
+
+@pytest.mark.parametrize("has_read_it", [False, True])
+def test_a_standby_goes_on_only_if_it_has_read_a_show_that_was_dropped(connection, has_read_it):
+    (rig := Rig(connection)).ingest(events := about_ann("hide", 0) + reply_to_ann(20))
+    holder, standby = Scorer(rig), stand_by(rig)
+    standby.board()
+    rig.ingest(more := about_ann("show", 1) + reply_to_ann(20.5))
+    if has_read_it:
+        standby.board()
+    checkpoint(holder)
+    assert not any(label.is_compacted for label in holder.lease.catalogue())
+    following = successor(rig, standby)
+    assert agrees(following.board(), expected_board(events + more, "1d"))
+    assert (following is standby) == has_read_it
+
+
+@pytest.mark.parametrize("reads_on", ["never", "late", "in time"])
+def test_a_standby_goes_on_only_if_it_has_read_a_name_that_expired(connection, reads_on):
+    (rig := Rig(connection)).ingest(about_ann("profile", 0, name="Old") + reply_to_ann(0))
+    holder, standby = Scorer(rig), stand_by(rig)
+    standby.board()
+    rig.ingest(about_ann("profile", 0.5, name="New"))
+    for day in range(1, 12):
+        rig.ingest(reply_to_ann(day))
+        checkpoint(holder)
+        if reads_on == "in time":
+            standby.board()
+    if reads_on == "late":
+        with suppress(Outdated):
+            standby.board()
+    following = successor(rig, standby)
+    assert {row.account: row.name for row in following.board().leaders}["ann"] == "New"
+    assert (following is standby) == (reads_on == "in time")
+
+
+@pytest.mark.parametrize("is_in_snapshot", [False, True])
+def test_a_new_standby_goes_on_only_if_the_snapshot_has_the_names_that_expired(connection, is_in_snapshot):
+    (rig := Rig(connection)).ingest(about_ann("profile", 0, name="Ann"))
+    holder = Scorer(rig)
+    for day in range(12):
+        rig.ingest(reply_to_ann(day))
+        holder.board()
+    if is_in_snapshot:
+        checkpoint(holder)
+    standby = stand_by(rig)
+    with suppress(Outdated):
+        standby.board()
+    checkpoint(holder)
+    following = successor(rig, standby)
+    assert {row.account: row.name for row in following.board().leaders}["ann"] == "Ann"
+    assert (following is standby) == is_in_snapshot
+
+
+def test_a_standby_forgets_erasures_that_are_carried_out_and_expired(connection):
+    (rig := Rig(connection)).ingest(chatter(5))
+    holder, topics, kept = Scorer(rig), OutputTopics(connection, 1000), []
+    feed = LeasedFeed(stand_by(rig).lease, rig.member, Store(connection, rig.database), topics, gate := Gate(topics))
+    for day in range(1, 25):
+        rig.ingest([*posts([f"gone{day}"], START + day * DAY), *about_ann("erase", day, actor=f"gone{day}")])
+        gate.state, feed._check_due = rig.member.state(), 0
+        with feed.turn():
+            assert list(feed.read())
+        checkpoint(holder)
+        records = feed._follower._passed_over, feed._lasting._unsaved, feed._compactor._scrubber._erasures
+        kept.append([*map(len, records)])
+    assert kept[-1] == kept[12]
+    assert [len(erasures) for erasures, _ in feed._follower.undone()] == [1]
 
 
 def test_a_standby_changes_nothing_and_leaves_the_holder_its_lease(connection):

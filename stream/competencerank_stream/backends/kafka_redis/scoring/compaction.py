@@ -63,6 +63,9 @@ class Compactor:
         """After a takeover by a standby, which read blocks before they were scrubbed, go through all of them again."""
         self._has_erasure = True
 
+    def expire_erasures(self) -> None:
+        self._scrubber.expire(self.horizon)
+
     def notice(self, numbers: Sequence[int], events: Events, is_repeat: bool) -> None:
         """Be shown all blocks that are read."""
         self.erase(erasures_in(events), is_repeat)
@@ -95,7 +98,7 @@ class Compactor:
             self._merging = self._merge(until, start, has_moved)
             self._unmerged, self._compacted_until, self._merged_at, self._read_by_then = 0, start, began, position
             if not (self._scrub or self._has_erasure or self._suspects):
-                self._scrubber.expire(self.horizon)
+                self.expire_erasures()
         if self._merging and _advance(self._merging, time.monotonic() + seconds):
             self._merging = None
 
@@ -155,19 +158,23 @@ class Compactor:
         if not (blocks := [data for _, data in self._lease.blocks([label.number for label in labels])]):
             return
         events = self._scrubber.apply(read_block(*blocks))
-        events = _in_force(events, self.horizon) if is_all_lasting else events
+        is_lossy = False
+        if is_all_lasting:
+            events = _last_notices(events)
+            is_spent = (events.kind == SHOW) & (events.time < self.horizon)
+            # A standby may have read the `hide` before such a `show`.
+            events, is_lossy = events.take(~is_spent), bool(is_spent.any())
         events = compacted(events) if is_compacted else events
-        self._lease.replace(labels, Block.of(events, is_compacted) if len(events) else None)
+        self._lease.replace(labels, Block.of(events, is_compacted) if len(events) else None, is_lossy)
         reached("block_replaced")
 
 
-def _in_force(notices: Events, horizon: int) -> Events:
-    """Of all of a feed's lasting notices: each account's erasure, and its last `hide` or recent `show`."""
+def _last_notices(notices: Events) -> Events:
+    """Of all of a feed's lasting notices: each account's erasure, and its last `hide` or `show`."""
     is_erasure = notices.kind == ERASE
     order = np.lexsort((notices.kind != SHOW, notices.time, notices.ref, is_erasure))
     accounts, is_erasure = notices.ref[order], is_erasure[order]
-    last = notices.take(order[np.append((accounts[1:] != accounts[:-1]) | (is_erasure[1:] != is_erasure[:-1]), True)])
-    return last.take((last.kind != SHOW) | (last.time >= horizon))
+    return notices.take(order[np.append((accounts[1:] != accounts[:-1]) | (is_erasure[1:] != is_erasure[:-1]), True)])
 
 
 def _runs(labels: list[Label]) -> Iterator[list[Label]]:

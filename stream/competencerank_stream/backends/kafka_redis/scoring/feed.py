@@ -99,12 +99,16 @@ class LeasedFeed:
 
     def _deliver(self, from_blocks: Iterator[Delivery], cut: Cut | None) -> Iterator[Delivery]:
         for delivery in from_blocks:
-            self._lasting.keep(erasures_in(delivery.events))
+            if not self.is_standby:
+                self._lasting.keep(erasures_in(delivery.events))
             yield delivery
         self._cut = cut or self._cut
         if not self._logs:
             return
-        for erasures, is_repeat in chain(self._follower.undone(), self._lasting.read(self.lease.scrubbed.requests)):
+        undone = [*self._follower.undone()]
+        for erasures, _ in undone:
+            self._lasting.keep(erasures)
+        for erasures, is_repeat in chain(undone, self._lasting.read(self.lease.scrubbed.requests)):
             self._compactor.erase(erasures, is_repeat)
             yield Delivery(as_events(erasures), is_repeat)
 
@@ -160,6 +164,8 @@ class LeasedFeed:
             # Reading a block checks the lease too, and the board that follows mends what a board can.
             if not (is_busy := self._goal()[0] > self._follower.position):
                 self.lease.check()
+            if self.is_standby:
+                self._follower.prune()
             if not all(log.check(is_busy) for log in self._logs.values()):
                 raise Revoked("Redis has lost the feed's alerts or signals")
         if not self._logs and self._gate.heard_until >= self._claimed_at:

@@ -43,6 +43,12 @@ class Follower:
             return self._read([*range(self.position + 1, latest + 1)], latest)
         return self._load(latest) if latest else iter(())
 
+    def prune(self) -> None:
+        """A standby forgets the erasures that are done. `undone` brings back to the compactor any that it needs."""
+        done = self._store.scrubbed([self._lease.feed])[self._lease.feed].block
+        self._passed_over = [(number, erasures) for number, erasures in self._passed_over if number > done]
+        self._compactor.expire_erasures()
+
     def undone(self) -> Iterator[tuple[Erasures, bool]]:
         """After a takeover, the erasures that the former holder had not carried out. None is a repeat."""
         passed_over, self._passed_over = self._passed_over, []

@@ -142,13 +142,19 @@ class Lease:
 
         return answers(ask(0)) if numbers else iter(())
 
-    def replace(self, old: Sequence[Label], block: Block | None) -> bool:
-        """The new block takes the highest of the old numbers. False if one of the old has expired."""
+    def replace(self, old: Sequence[Label], block: Block | None, is_lossy: bool = False) -> bool:
+        """The new block takes the highest of the old numbers. False if one of the old has expired.
+
+        If it `is_lossy`, it cannot stand in for the rest of them, so a standby that has not read them all starts over.
+        """
+        number = max(label.number for label in old)
         new: list[Any] = []
         if block:
-            label = Label(max(label.number for label in old), block.rows, block.is_compacted, block.last)
+            label = Label(number, block.rows, block.is_compacted, block.last)
             new = [label.member, block.last, block.data]
-        return bool(self._run("replace", [msgspec.json.encode([label.member for label in old]), *new]))
+        return bool(
+            self._run("replace", [msgspec.json.encode([label.member for label in old]), number * is_lossy, *new])
+        )
 
     def refill(self, removed_until: int | None = None) -> None:
         """Drop the blocks and have them made again, without the events that Kafka got up to a time."""

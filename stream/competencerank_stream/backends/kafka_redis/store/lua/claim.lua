@@ -6,6 +6,7 @@ local standby_fence = take()
 expect(state, 'stamp', stamp)
 if standby_fence ~= '' then
   expect(scorer, 'standby_fence', standby_fence)
+  expect_no_miss(scorer, feed)
 end
 local owner = redis.call('HGET', scorer, 'owner')
 if not number('latest:' .. feed) or not is_alive(redis.call('HGET', workers, id)) then

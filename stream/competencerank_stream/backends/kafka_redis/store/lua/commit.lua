@@ -7,7 +7,7 @@ for partition, span in pairs(moves) do
   expect(state, 'offset:' .. partition, span[1], '0')
 end
 -- Redis serves no scorer meanwhile, so each feed's fields are read in one call, and written in one.
-local FIELDS = { 'latest', 'blocks', 'clock', 'arrived', 'first', 'spared' }
+local FIELDS = { 'latest', 'blocks', 'clock', 'arrived', 'first', 'spared', 'expired' }
 for _, feed in ipairs(feeds) do
   local fields = {}
   for i, field in ipairs(FIELDS) do
@@ -33,9 +33,11 @@ for i, feed in ipairs(feeds) do
   end
   -- Here rather than in the scorer, so that Redis stays bounded without one.
   for _, member in ipairs(server.call('ZRANGEBYSCORE', catalogue, '-inf', '(' .. feed.horizon)) do
-    server.call('HDEL', blocks, member:match('^%d+'))
+    local block = member:match('^%d+')
+    server.call('HDEL', blocks, block)
     server.call('ZREM', catalogue, member)
     changed.blocks = changed.blocks - 1
+    changed.expired = math.max(changed.expired or was.expired or 0, block)
   end
   if arrival ~= cjson.null then
     if feed.clock > (was.clock or -math.huge) then

@@ -8,6 +8,7 @@ for i = 2, #KEYS do
 end
 for _, name in ipairs({
   'latest', 'blocks', 'clock', 'first', 'arrived', 'live', 'late', 'bad', 'gap', 'spared', 'refill', 'large',
+  'expired',
 }) do
   redis.call('HDEL', state, name .. ':' .. feed)
 end

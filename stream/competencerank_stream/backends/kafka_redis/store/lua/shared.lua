@@ -90,12 +90,20 @@ local function rewind(wanted, epoch)
 end
 
 local function vacate_standby(scorer)
-  return redis.call('HDEL', scorer, 'standby', 'standby_fence', 'standby_ready')
+  return redis.call('HDEL', scorer, 'standby', 'standby_fence', 'standby_ready', 'standby_from', 'standby_read')
+end
+
+-- A standby must start over once a block has expired that it has not read, unless the snapshot had its names.
+local function expect_no_miss(scorer, feed)
+  local from, read = unpack(redis.call('HMGET', scorer, 'standby_from', 'standby_read'))
+  if (number('expired:' .. feed) or 0) > math.max(from or 0, read or 0) then
+    error({ err = 'OUTDATED expired' })
+  end
 end
 
 -- Opens a script of a lease's holder, whose keys are the state and then the feed's, and returns the feed.
 -- The fence changes with each such script, so it also gives away a Redis that has gone back in time.
--- A standby has a fence of its own, which opens only a script that `reads`.
+-- A standby has a fence of its own, which opens only a script that `reads`. The second result tells of that.
 local function fenced(reads)
   expect(state, 'stamp', take())
   local fence, next_fence = take(), take()
@@ -104,5 +112,5 @@ local function fenced(reads)
   if next_fence ~= fence then
     redis.call('HSET', KEYS[4], field, next_fence)
   end
-  return take()
+  return take(), field == 'standby_fence'
 end

@@ -18,5 +18,6 @@ if not is_held or redis.call('HGET', scorer, 'stamp') ~= stamp or (waits and is_
   return false
 end
 vacate_standby(scorer)
-redis.call('HSET', scorer, 'standby', id, 'standby_fence', fence)
+local scrubbed = redis.call('HGET', scorer, 'scrubbed') or 0
+redis.call('HSET', scorer, 'standby', id, 'standby_fence', fence, 'standby_from', scrubbed)
 return redis.call('HGETALL', scorer)
