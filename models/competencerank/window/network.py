@@ -65,7 +65,7 @@ class Network:
 
     def sweep_if_due(self) -> None:
         # A replay is short, so it tidies up only where that saves much memory.
-        due = _FEW + self.row_count // 8 if self._forgets else _MANY + self.row_count // 2
+        due = _FEW + self.row_count // 8 if self._forgets else _MANY + self.row_count // 4
         # Loading a whole window adds much, and lets nothing expire.
         least_move = (self._bounds.length or 0) // 16 if self._bounds.slides else 0
         if self._bounds.start > self._swept_at + least_move and self._added - self._added_at_post_sweep > due:

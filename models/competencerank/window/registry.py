@@ -31,13 +31,23 @@ class Pending(NamedTuple):
         return cls([], [], [], [])
 
 
+class _Posts(NamedTuple):
+    """Some rows of three columns."""
+
+    size: int
+    which: Array | slice
+    ids: Array
+    times: Array
+    authors: Array
+
+
 class Registry:
     def __init__(self, bounds: Bounds) -> None:
         self.accounts, self.posts, self.lookups = Dictionary(), Dictionary(), Lookups.empty()
         self.pending = Pending.none()
         self._bounds = bounds
         self._texts = Dictionary()  # Names, and the excerpts of posts.
-        self._unindexed: list[tuple[Array, Array, Array, Array]] = []  # Ids, times, authors, and which are posts.
+        self._unindexed: list[_Posts] = []
 
     @property
     def size(self) -> int:
@@ -54,15 +64,14 @@ class Registry:
             texts,
             events.actor if np.count_nonzero(is_needed) == len(events) else np.where(is_needed, events.actor, NOBODY),
         )
-        if written := np.count_nonzero(is_written):
-            posts = events.id, time, actors, is_written
-            if (
-                bounds.start > NEVER or bounds.limit < FOREVER or written < _FEW_BATCHES
-            ):  # Else rows share these for good.
+        if written := int(np.count_nonzero(is_written)):
+            # Where no row has expired yet, the columns are shared with the rows.
+            posts = _Posts(written, is_written, events.id, time, actors)
+            if bounds.start > NEVER or bounds.limit < FOREVER or written < _FEW_BATCHES:
                 found = is_written.nonzero()[0]
-                posts = events.id[found], time[found], actors[found], is_written[found]
+                posts = _Posts(written, slice(None), events.id[found], time[found], actors[found])
             self._unindexed.append(posts)
-            self.pending.written.append(posts[0])
+            self.pending.written.append(posts.ids)
             if len(self._unindexed) > _FEW_BATCHES and written < _FEW_BATCHES:  # A trickle makes many small arrays.
                 self.index_posts()
         if np.count_nonzero(events.text != NOBODY):
@@ -115,11 +124,10 @@ class Registry:
     def index_posts(self) -> None:
         """Put off until a parent is looked for, which in a feed that names its targets is never."""
         if self._unindexed:
-            posts = self.lookups.posts.with_room(sum(int(np.count_nonzero(part[3])) for part in self._unindexed))
+            posts = self.lookups.posts.with_room(sum(part.size for part in self._unindexed))
             account_keys = self.accounts.texts.key
-            for ids, times, authors, is_post in self._unindexed:
-                found = is_post.nonzero()[0]
-                note_in_place(posts, ids[found], times[found], authors[found], account_keys)
+            for _, which, ids, times, authors in self._unindexed:
+                note_in_place(posts, ids[which], times[which], authors[which], account_keys)
             self.lookups, self._unindexed = self.lookups._replace(posts=posts), []
 
     def with_present_names(self) -> "Registry":
