@@ -5,6 +5,7 @@ import re
 import msgspec
 import psutil
 
+from competencerank.events.planes import unpack_events
 from competencerank_stream.backends.kafka_redis.catching_up import wait_for_boards
 from competencerank_stream.backends.kafka_redis.clients.publisher import EventPublisher
 from competencerank_stream.backends.kafka_redis.clients.subscriber import latest_boards
@@ -33,5 +34,8 @@ def listening_hosts(command):
 
 
 def redis_contents(connection):
-    """Every key and value of the namespace, with compressed values opened."""
-    return b"\n".join(part for key, values in read_keys(connection).items() for part in (key.encode(), *values))
+    """Every key and value of the namespace, with compressed values opened and the blocks' hashes in one piece."""
+    stored = read_keys(connection)
+    blocks = [unpack_events([block]) for key in stored if key.endswith(":blocks") for block in stored[key][1::2]]
+    hashes = [column.tobytes() for events in blocks for column in (events.id, events.ref)]
+    return b"\n".join([*(part for key, values in stored.items() for part in (key.encode(), *values)), *hashes])
