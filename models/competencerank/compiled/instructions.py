@@ -64,14 +64,18 @@ def word_at(builder: Any, address: Any) -> Any:
     return builder.load(builder.inttoptr(address, WORD.as_pointer()), align=1)
 
 
+def _in_every_lane(builder: Any, vector: Any, value: Any) -> Any:
+    first = builder.insert_element(vector(None), value, WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
 def _comparison(operator: str) -> Any:
     """A bit for each of the 64 bytes from an index on, set where it compares so with a value. All 64 must exist."""
 
     def build(builder: Any, data: Any, index: Any, value: Any) -> Any:
-        vector, places = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(32), 64)
+        vector = ir.VectorType(ir.IntType(8), 64)
         found = builder.load(builder.bitcast(builder.gep(data, [index]), vector.as_pointer()), align=1)
-        first = builder.insert_element(vector(None), builder.trunc(value, vector.element), WORD(0))
-        values = builder.shuffle_vector(first, first, places(None))
+        values = _in_every_lane(builder, vector, builder.trunc(value, vector.element))
         return builder.bitcast(builder.icmp_signed(operator, found, values), WORD)
 
     return _instruction(numba.uint64)(build)
@@ -94,8 +98,7 @@ def records_to_skip(builder: Any, records: Any, place: Any, key: Any) -> Any:
     loaded = builder.load(builder.bitcast(builder.gep(records, [place]), line.as_pointer()), align=4)
     firsts = [half(record * halves + part) for record in range(count) for part in range(2)]
     found = builder.bitcast(builder.shuffle_vector(loaded, line(None), ir.VectorType(half, 2 * count)(firsts)), keys)
-    wanted = builder.insert_element(keys(None), key, half(0))
-    wanted = builder.shuffle_vector(wanted, keys(None), ir.VectorType(half, count)(None))
+    wanted = _in_every_lane(builder, keys, key)
     stops = builder.or_(*(builder.icmp_unsigned("==", found, word) for word in (wanted, keys(None))))
     stops = builder.zext(builder.bitcast(stops, ir.IntType(count)), WORD)
     return builder.cttz(builder.or_(stops, WORD(1 << count)), _FLAG(1))

@@ -5,9 +5,7 @@ import numpy as np
 from competencerank.compiled import inline, kernel
 from competencerank.containers import Array
 from competencerank.containers.keys import ABSENT, Key, mix, u64
-from competencerank.containers.table import NUMBERED, Table, claim, expect, find
-
-_AHEAD = 16
+from competencerank.containers.table import AHEAD, NUMBERED, Table, claim, expect, find
 
 
 @kernel
@@ -62,12 +60,12 @@ def _key(numbers: Array, place: int) -> Key:
 @kernel
 def _find_places(table: Table, given: Array, asked: Array, places: Array) -> None:
     for place in range(len(given)):
-        expect(table, _key(given, place + _AHEAD))
+        expect(table, _key(given, place + AHEAD))
         key = _key(given, place)
         record = table.records[find(table, key)]
         if claim(table, record, key):
             record.number = place
     for row in range(len(asked)):
-        expect(table, _key(asked, row + _AHEAD))
+        expect(table, _key(asked, row + AHEAD))
         record = table.records[find(table, _key(asked, row))]
         places[row] = -1 if record.key == ABSENT else record.number

@@ -74,17 +74,17 @@ class Registry:
             self.pending.written.append(posts.ids)
             if len(self._unindexed) > _FEW_BATCHES and written < _FEW_BATCHES:  # A trickle makes many small arrays.
                 self.index_posts()
-        if np.count_nonzero(events.text != NOBODY):
-            has_text, is_repost = events.text != NOBODY, can_matter & (kind == REPOST) & (events.ref != 0)
+        if np.count_nonzero(has_text := events.text != NOBODY):
+            is_repost = can_matter & (kind == REPOST) & (events.ref != 0)
             for table, keys, is_told in ("excerpts", events.id, is_written), ("reposted", events.ref, is_repost):
                 if len(found := np.flatnonzero(is_told & has_text)):
                     self._note(table, keys[found], time[found], self._texts.number(texts, events.text[found]))
-        if np.count_nonzero(events.name != NOBODY):
-            found = np.flatnonzero((events.name != NOBODY) & (events.actor != NOBODY) & is_recent)
+        if np.count_nonzero(has_name := events.name != NOBODY):
+            found = np.flatnonzero(has_name & (events.actor != NOBODY) & is_recent)
             names = self._texts.number(texts, events.name[found])
             self._note("names", texts.key[events.actor[found]], time[found], names)
-        if np.count_nonzero(kind >= DELETE):
-            self._add_removals(events.take((kind >= DELETE) & (is_known | (kind > DELETE))))
+        if np.count_nonzero(is_removal := kind >= DELETE):
+            self._add_removals(events.take(is_removal & (is_known | (kind > DELETE))))
         return actors
 
     def _add_removals(self, events: Events) -> None:
